@@ -1,0 +1,16 @@
+# shellcheck shell=bash disable=SC2154 # login.sh sets the variables
+begin_session wayland GNOME
+# The Shell needs a system bus, though nothing on it.
+DBUS_SYSTEM_BUS_ADDRESS=$(dbus-daemon --session --fork --print-address 2>>"$log")
+export DBUS_SYSTEM_BUS_ADDRESS
+gsettings set org.gnome.desktop.input-sources sources "[('xkb', 'us')]"
+gsettings set org.gnome.desktop.interface enable-animations false
+gsettings set org.gnome.desktop.screensaver lock-enabled false
+gsettings set org.gnome.desktop.session idle-delay 0
+gsettings set org.gnome.shell welcome-dialog-last-shown-version 999
+start_pipewire
+spawn gnome-shell --headless --wayland --no-x11 --virtual-monitor "$size"
+use_wayland_socket wayland-0
+wait_until grep -q 'GNOME Shell started' "$log"
+gdbus call --session --dest org.gnome.Shell --object-path /org/gnome/Shell \
+  --method org.freedesktop.DBus.Properties.Set org.gnome.Shell OverviewActive '<false>' >/dev/null

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+begin_session x11 Openbox
+start_x11 openbox
