@@ -1,0 +1,15 @@
+//! Pixels: composing monitors into one picture, comparing frames, and encoding.
+//!
+//! Nothing here knows where a frame came from.
+
+mod compare;
+mod compose;
+mod encode;
+mod marks;
+mod pixels;
+
+pub use compare::changed_area;
+pub use compose::{Shot, View};
+pub use encode::{Encoded, Limits, encode};
+pub use image::RgbImage;
+pub use marks::Mark;

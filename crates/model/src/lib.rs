@@ -1,0 +1,25 @@
+//! What every other crate agrees on: geometry, keys, errors, settings and the capability traits.
+//!
+//! Nothing here does I/O.
+
+mod capability;
+mod error;
+mod frame;
+mod geometry;
+mod keys;
+mod session;
+pub mod settings;
+mod spaces;
+mod text;
+mod window;
+
+pub use capability::*;
+pub use error::{Code, Context, Error, Result};
+pub use frame::{Frame, PixelFormat, Transform};
+pub use geometry::{Point, Rect, Size};
+pub use keys::{Button, Chord, KeyEvent, Keycode, Keysym, PointerEvent, Stroke, keysym_for, modifier_named};
+pub use session::Session;
+pub use settings::Settings;
+pub use spaces::{ImageSpace, Monitors, Output, PixelRect, ToolkitRect, ToolkitSpace};
+pub use text::{program_name, quoted, shortened};
+pub use window::{Window, WindowChange, WindowId};

@@ -1,0 +1,99 @@
+//! The IPC protocol that i3 and Sway share.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use model::{Context, Result, bail, quoted};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+
+use crate::deadline::answered;
+
+const MAGIC: &[u8] = b"i3-ipc";
+const RUN_COMMAND: u32 = 0;
+const GET_TREE: u32 = 4;
+const LONGEST_REPLY: usize = 64 << 20;
+
+pub struct Ipc {
+    path: PathBuf,
+    /// Taken out during a request, so that one dropped half way cannot leave its reply to the next.
+    idle: Mutex<Option<UnixStream>>,
+    lost: AtomicBool,
+}
+
+impl Ipc {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, idle: Mutex::default(), lost: AtomicBool::new(false) }
+    }
+
+    pub fn is_connected(&self) -> bool {
+        !self.lost.load(Ordering::Relaxed)
+    }
+
+    pub async fn tree<T: DeserializeOwned>(&self) -> Result<T> {
+        self.request(GET_TREE, "").await
+    }
+
+    pub async fn command(&self, command: &str) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Outcome {
+            success: bool,
+            error: Option<String>,
+        }
+        let outcomes: Vec<Outcome> = self.request(RUN_COMMAND, command).await?;
+        if let Some(failed) = outcomes.into_iter().find(|outcome| !outcome.success) {
+            bail!(NotApplied, "the window manager refused: {}", failed.error.as_deref().unwrap_or("no reason given"));
+        }
+        Ok(())
+    }
+
+    async fn request<T: DeserializeOwned>(&self, kind: u32, payload: &str) -> Result<T> {
+        let exchange = async {
+            let reply = self.exchange(kind, payload).await;
+            self.lost.store(reply.is_err(), Ordering::Relaxed);
+            reply.context("talking to the window manager")
+        };
+        let reply = answered("the window manager", exchange).await?;
+        // A title is whatever bytes its application chose.
+        serde_json::from_str(&String::from_utf8_lossy(&reply)).context("reading the window manager's reply")
+    }
+
+    async fn exchange(&self, kind: u32, payload: &str) -> std::io::Result<Vec<u8>> {
+        let idle = self.idle.lock().take();
+        let mut stream = match idle {
+            Some(stream) => stream,
+            None => UnixStream::connect(&self.path).await?,
+        };
+        let length = (payload.len() as u32).to_ne_bytes();
+        stream.write_all(&[MAGIC, &length, &kind.to_ne_bytes(), payload.as_bytes()].concat()).await?;
+        let mut header = [0; 14];
+        stream.read_exact(&mut header).await?;
+        let length = u32::from_ne_bytes([header[6], header[7], header[8], header[9]]) as usize;
+        if !header.starts_with(MAGIC) || length > LONGEST_REPLY {
+            return Err(std::io::ErrorKind::InvalidData.into());
+        }
+        let mut reply = vec![0; length];
+        stream.read_exact(&mut reply).await?;
+        *self.idle.lock() = Some(stream);
+        Ok(reply)
+    }
+}
+
+/// The command that sends a window to a workspace.
+///
+/// The command language has no escaping that holds for every character, so some names are refused.
+pub fn move_to_workspace(name: &str) -> Result<String> {
+    if name.trim().is_empty() || name.contains(|c: char| c.is_control() || "\"'\\$;,".contains(c)) {
+        bail!(InvalidArgument, "workspace {} is empty or has one of \" ' \\ $ ; , in it", quoted(name));
+    }
+    let by_number = name.bytes().all(|byte| byte.is_ascii_digit());
+    let target = if by_number { format!("number {name}") } else { format!("\"{name}\"") };
+    Ok(format!("move --no-auto-back-and-forth container to workspace {target}"))
+}
+
+pub fn cannot_maximize() -> model::Error {
+    model::error!(Unsupported, "a tiling window manager has no maximized state; use fullscreen or resize_window")
+}

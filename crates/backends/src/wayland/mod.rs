@@ -1,0 +1,38 @@
+//! Wayland protocols, a module each, over one connection.
+
+mod connection;
+mod data_control;
+mod outputs;
+mod screencopy;
+mod shm;
+mod virtual_keyboard;
+mod virtual_pointer;
+
+pub use connection::Wayland;
+pub use data_control::data_control;
+pub use outputs::Outputs;
+pub use screencopy::Screencopy;
+pub use virtual_keyboard::VirtualKeyboard;
+pub use virtual_pointer::VirtualPointer;
+
+/// Implements [`model::Route`] for a type with a `wayland` field.
+macro_rules! route {
+    ($kind:ty, $name:expr) => {
+        impl model::Route for $kind {
+            fn route(&self) -> &'static str {
+                $name
+            }
+
+            fn is_connected(&self) -> bool {
+                self.wayland.is_connected()
+            }
+        }
+    };
+}
+pub(crate) use route;
+
+/// The clock that compositors stamp their own events with.
+fn event_time() -> u32 {
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
+    (now.tv_sec * 1000 + now.tv_nsec / 1_000_000) as u32
+}

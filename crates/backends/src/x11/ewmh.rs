@@ -1,0 +1,266 @@
+//! Windows by the Extended Window Manager Hints, or by the core protocol where no window manager runs.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use async_trait::async_trait;
+use model::{Rect, Result, Window, WindowChange, WindowId, Windows, bail, quoted};
+use x11rb::CURRENT_TIME;
+use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _};
+use x11rb::protocol::xproto::{
+    Atom, AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConfigureWindowAux, ConnectionExt, EventMask,
+    GetPropertyReply, Gravity, InputFocus, MapState, StackMode,
+};
+use x11rb::protocol::Event;
+
+use super::connection::{Server, X11, XResult, numbers};
+use crate::deadline::answered;
+use crate::i3_ipc::{self, Ipc};
+
+/// Marks a request as the person's own, which window managers obey without preventing focus stealing.
+const FROM_PAGER: u32 = 2;
+const ICONIC_STATE: u32 = 3;
+
+pub struct Ewmh {
+    x: Arc<X11>,
+    /// i3 can float, hide or name a workspace only through its own IPC.
+    i3: Option<Ipc>,
+    pings: AtomicU32,
+}
+
+super::route!(Ewmh, "ewmh");
+
+fn text(property: &GetPropertyReply) -> String {
+    if property.type_ == Atom::from(AtomEnum::STRING) {
+        property.value.iter().map(|&latin1| char::from(latin1)).collect()
+    } else {
+        String::from_utf8_lossy(&property.value).into()
+    }
+}
+
+/// Moves the edges by a property that gives left, right, top and bottom; `outwards` is 1 or -1.
+fn with_margins(rect: Rect, margins: &GetPropertyReply, outwards: i32) -> Rect {
+    let [left, right, top, bottom] = numbers(margins)[..] else { return rect };
+    let by = |margin: u32| i32::from(margin as i16) * outwards;
+    Rect::from_edges(rect.x - by(left), rect.y - by(top), rect.right() + by(right), rect.bottom() + by(bottom))
+}
+
+impl Server {
+    /// Bottom first; and whether a window manager keeps the list.
+    fn clients(&self) -> XResult<(Vec<u32>, bool)> {
+        let listed = self.property(self.root, self.atoms._NET_CLIENT_LIST_STACKING)?.reply()?;
+        if listed.type_ != x11rb::NONE {
+            return Ok((numbers(&listed), true));
+        }
+        Ok((self.connection.query_tree(self.root)?.reply()?.children, false))
+    }
+
+    fn workspace_names(&self) -> XResult<impl FnOnce() -> XResult<Vec<String>>> {
+        let names = self.property(self.root, self.atoms._NET_DESKTOP_NAMES)?;
+        Ok(|| Ok(text(&names.reply()?).split_terminator('\0').map(String::from).collect()))
+    }
+
+    fn windows(&self) -> XResult<Vec<Window>> {
+        let active = self.property(self.root, self.atoms._NET_ACTIVE_WINDOW)?;
+        let focus = self.connection.get_input_focus()?;
+        let workspaces = self.workspace_names()?;
+        let (clients, managed) = self.clients()?;
+        let (active, focus, workspaces) = (numbers(&active.reply()?), focus.reply()?.focus, workspaces()?);
+        // The input focus is the truth, but it is often on a child of the window.
+        let focused = if clients.contains(&focus) { Some(focus) } else { active.first().copied() };
+
+        let asked: Vec<_> = clients.iter().rev().map(|&id| self.describe(id, managed, &workspaces)).collect();
+        // One that closes meanwhile answers with an error.
+        let mut windows: Vec<_> = asked.into_iter().filter_map(|answer| answer.ok()?().ok()?).collect();
+        for window in &mut windows {
+            window.focused = focused.map(u64::from) == Some(window.id.0);
+        }
+        Ok(windows)
+    }
+
+    /// Sends all questions about a window, and returns what collects the answers.
+    fn describe(&self, id: u32, managed: bool, workspaces: &[String]) -> XResult<impl FnOnce() -> XResult<Option<Window>>> {
+        let atoms = self.atoms;
+        let name = self.property(id, atoms._NET_WM_NAME)?;
+        let old_name = self.property(id, AtomEnum::WM_NAME)?;
+        let class = self.property(id, AtomEnum::WM_CLASS)?;
+        let kinds = self.property(id, atoms._NET_WM_WINDOW_TYPE)?;
+        let states = self.property(id, atoms._NET_WM_STATE)?;
+        let workspace = self.property(id, atoms._NET_WM_DESKTOP)?;
+        let shadow = self.property(id, atoms._GTK_FRAME_EXTENTS)?;
+        let border = self.property(id, atoms._NET_FRAME_EXTENTS)?;
+        let attributes = self.connection.get_window_attributes(id)?;
+        let geometry = self.connection.get_geometry(id)?;
+        let corner = self.connection.translate_coordinates(id, self.root, 0, 0)?;
+        // _NET_WM_PID is only a claim, and a sandboxed program's is from another namespace.
+        let owner = [ClientIdSpec { client: id, mask: ClientIdMask::LOCAL_CLIENT_PID }];
+        let owner = self.connection.res_query_client_ids(&owner)?;
+
+        Ok(move || {
+            let (attributes, kinds) = (attributes.reply()?, numbers(&kinds.reply()?));
+            let mapped = attributes.map_state == MapState::VIEWABLE;
+            let furniture = [atoms._NET_WM_WINDOW_TYPE_DOCK, atoms._NET_WM_WINDOW_TYPE_DESKTOP];
+            if kinds.iter().any(|kind| furniture.contains(kind)) || attributes.override_redirect || !(managed || mapped) {
+                return Ok(None);
+            }
+            let (geometry, corner, states) = (geometry.reply()?, corner.reply()?, numbers(&states.reply()?));
+            let drawn = Rect::new(corner.dst_x.into(), corner.dst_y.into(), geometry.width.into(), geometry.height.into());
+            let bounds = with_margins(drawn, &shadow.reply()?, -1);
+            let name = name.reply()?;
+            let class = text(&class.reply()?).split('\0').nth(1).filter(|class| !class.is_empty()).map(String::from);
+            let workspace = numbers(&workspace.reply()?).first().copied().filter(|index| *index < 0xffff);
+            Ok(Some(Window {
+                id: WindowId(id.into()),
+                title: text(&if name.type_ == x11rb::NONE { old_name.reply()? } else { name }),
+                app_id: class.clone(),
+                wm_class: class,
+                pid: owner.reply()?.ids.first().and_then(|id| id.value.first().copied()).filter(|pid| *pid != 0),
+                focused: false,
+                bounds: Some(bounds),
+                decorated: Some(with_margins(bounds, &border.reply()?, 1)),
+                visible: mapped && !states.contains(&atoms._NET_WM_STATE_HIDDEN),
+                maximized: states.contains(&atoms._NET_WM_STATE_MAXIMIZED_VERT),
+                fullscreen: states.contains(&atoms._NET_WM_STATE_FULLSCREEN),
+                workspace: workspace.map(|i| workspaces.get(i as usize).cloned().unwrap_or_else(|| (i + 1).to_string())),
+                x11: true,
+            }))
+        })
+    }
+
+    fn ask_manager(&self, id: u32, request: Atom, data: [u32; 5]) -> XResult<()> {
+        let mask = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
+        self.connection.send_event(false, self.root, mask, ClientMessageEvent::new(32, id, request, data))?;
+        Ok(())
+    }
+
+    fn tell_window(&self, id: u32, protocol: Atom, stamp: u32) -> XResult<()> {
+        let message = ClientMessageEvent::new(32, id, self.atoms.WM_PROTOCOLS, [protocol, stamp, id, 0, 0]);
+        self.connection.send_event(false, id, EventMask::NO_EVENT, message)?;
+        Ok(())
+    }
+
+    fn set_maximized(&self, id: u32, on: bool) -> XResult<()> {
+        let (across, down) = (self.atoms._NET_WM_STATE_MAXIMIZED_HORZ, self.atoms._NET_WM_STATE_MAXIMIZED_VERT);
+        self.ask_manager(id, self.atoms._NET_WM_STATE, [on.into(), across, down, FROM_PAGER, 0])
+    }
+
+    fn set_fullscreen(&self, id: u32, on: bool) -> XResult<()> {
+        self.ask_manager(id, self.atoms._NET_WM_STATE, [on.into(), self.atoms._NET_WM_STATE_FULLSCREEN, 0, FROM_PAGER, 0])
+    }
+
+    fn activate(&self, id: u32, managed: bool) -> XResult<()> {
+        if managed {
+            return self.ask_manager(id, self.atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, CURRENT_TIME, 0, 0, 0]);
+        }
+        self.connection.configure_window(id, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
+        self.connection.set_input_focus(InputFocus::POINTER_ROOT, id, CURRENT_TIME)?;
+        Ok(())
+    }
+
+    fn place(&self, id: u32, bounds: Rect, managed: bool) -> XResult<()> {
+        let Rect { x, y, width, height } = with_margins(bounds, &self.property(id, self.atoms._GTK_FRAME_EXTENTS)?.reply()?, 1);
+        if !managed {
+            let place = ConfigureWindowAux::new().x(x).y(y).width(width as u32).height(height as u32);
+            self.connection.configure_window(id, &place)?;
+            return Ok(());
+        }
+        self.set_fullscreen(id, false)?;
+        self.set_maximized(id, false)?;
+        // Static gravity makes these the window's own coordinates and not its frame's; all four are given.
+        let flags = u32::from(Gravity::STATIC) | (0b1111 << 8) | (FROM_PAGER << 12);
+        self.ask_manager(id, self.atoms._NET_MOVERESIZE_WINDOW, [flags, x as u32, y as u32, width as u32, height as u32])
+    }
+
+    fn change(&self, window: &Window, change: &WindowChange, workspace: u32) -> XResult<()> {
+        let (id, bounds, managed) = (window.id.0 as u32, window.bounds.unwrap_or_default(), self.clients()?.1);
+        match *change {
+            WindowChange::Activate => self.activate(id, managed),
+            WindowChange::Move { x, y } => self.place(id, Rect { x, y, ..bounds }, managed),
+            WindowChange::Resize(size) => {
+                self.place(id, Rect { width: size.width as i32, height: size.height as i32, ..bounds }, managed)
+            }
+            WindowChange::Close if !managed => self.tell_window(id, self.atoms.WM_DELETE_WINDOW, CURRENT_TIME),
+            WindowChange::Close => self.ask_manager(id, self.atoms._NET_CLOSE_WINDOW, [CURRENT_TIME, FROM_PAGER, 0, 0, 0]),
+            WindowChange::Minimize => self.ask_manager(id, self.atoms.WM_CHANGE_STATE, [ICONIC_STATE, 0, 0, 0, 0]),
+            WindowChange::Maximize => self.set_maximized(id, true),
+            WindowChange::Fullscreen => self.set_fullscreen(id, true),
+            WindowChange::Restore => {
+                self.set_fullscreen(id, false)?;
+                self.set_maximized(id, false)?;
+                if window.visible { Ok(()) } else { self.activate(id, managed) }
+            }
+            WindowChange::ToWorkspace(_) => self.ask_manager(id, self.atoms._NET_WM_DESKTOP, [workspace, FROM_PAGER, 0, 0, 0]),
+        }
+    }
+}
+
+impl Ewmh {
+    pub async fn new(x: &Arc<X11>) -> Result<Arc<Self>> {
+        x.require(&[x11rb::protocol::res::X11_EXTENSION_NAME]).await?;
+        let socket = x.run(|x| Ok(text(&x.property(x.root, x.atoms.I3_SOCKET_PATH)?.reply()?))).await?;
+        let i3 = (!socket.is_empty()).then(|| Ipc::new(socket.into()));
+        Ok(Arc::new(Self { x: x.clone(), i3, pings: AtomicU32::new(1) }))
+    }
+
+    /// By its name, or by its number from 1.
+    async fn workspace_index(&self, name: &str) -> Result<u32> {
+        let names = self.x.run(|x| x.workspace_names()?()).await?;
+        let numbered = || name.parse::<usize>().ok()?.checked_sub(1).filter(|i| names.is_empty() || *i < names.len());
+        match names.iter().position(|known| known == name).or_else(numbered) {
+            Some(index) => Ok(index as u32),
+            None => bail!(NotFound, "there is no workspace {}; there are {names:?}", quoted(name)),
+        }
+    }
+}
+
+#[async_trait]
+impl Windows for Ewmh {
+    async fn list(&self) -> Result<Vec<Window>> {
+        self.x.run(Server::windows).await
+    }
+
+    async fn change(&self, window: &Window, change: &WindowChange) -> Result<()> {
+        let mut workspace = 0;
+        if let Some(i3) = &self.i3 {
+            let command = async |command: &str| i3.command(&format!("[id={}] {command}", window.id)).await;
+            match change {
+                WindowChange::Maximize => return Err(i3_ipc::cannot_maximize()),
+                WindowChange::Minimize => return command("move scratchpad").await,
+                WindowChange::ToWorkspace(name) => return command(&i3_ipc::move_to_workspace(name)?).await,
+                WindowChange::Move { .. } | WindowChange::Resize(_) => command("fullscreen disable, floating enable").await?,
+                _ => {}
+            }
+        } else if let WindowChange::ToWorkspace(name) = change {
+            workspace = self.workspace_index(name).await?;
+        }
+        let (window, change) = (window.clone(), change.clone());
+        self.x.run(move |x| x.change(&window, &change, workspace).and_then(|()| x.sync())).await
+    }
+
+    async fn ping(&self, window: &Window) -> Result<()> {
+        let (id, stamp) = (window.id.0 as u32, self.pings.fetch_add(1, Ordering::Relaxed));
+        let ping = self.x.server.atoms._NET_WM_PING;
+        let mut events = self.x.events();
+        let asked = self.x.run(move |x| {
+            // The answer is sent to the root window, and so is word of a window that goes instead.
+            let listen = ChangeWindowAttributesAux::new().event_mask(EventMask::SUBSTRUCTURE_NOTIFY);
+            x.connection.change_window_attributes(x.root, &listen)?;
+            x.connection.change_window_attributes(id, &listen.event_mask(EventMask::STRUCTURE_NOTIFY))?;
+            let protocols = x.property(id, x.atoms.WM_PROTOCOLS)?.reply();
+            let answers = protocols.is_ok_and(|protocols| numbers(&protocols).contains(&ping));
+            if answers {
+                x.tell_window(id, ping, stamp)?;
+            }
+            Ok(answers)
+        });
+        if !asked.await? {
+            return Ok(());
+        }
+        let answer = events.next(|event| match event {
+            Event::ClientMessage(message) => (message.data.as_data32()[..3] == [ping, stamp, id]).then_some(()),
+            Event::DestroyNotify(gone) => (gone.window == id).then_some(()),
+            _ => None,
+        });
+        answered("the window", answer).await
+    }
+}

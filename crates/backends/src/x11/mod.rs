@@ -1,0 +1,31 @@
+//! X11 and its extensions, over one connection.
+
+mod authority;
+mod connection;
+mod ewmh;
+mod input;
+mod keymap;
+mod screen;
+mod selection;
+
+pub use connection::X11;
+pub use ewmh::Ewmh;
+pub use input::Input;
+pub use screen::Screen;
+pub use selection::Selection;
+
+/// Implements [`model::Route`] for a type with an `x` field.
+macro_rules! route {
+    ($kind:ty, $name:expr) => {
+        impl model::Route for $kind {
+            fn route(&self) -> &'static str {
+                $name
+            }
+
+            fn is_connected(&self) -> bool {
+                self.x.is_connected()
+            }
+        }
+    };
+}
+use route;

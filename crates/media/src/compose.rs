@@ -1,0 +1,72 @@
+//! Putting the monitors' frames together into a picture of any part of the desktop.
+
+use fast_image_resize::images::{Image, ImageRef};
+use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use image::{GenericImage, RgbImage};
+use model::{Context, Frame, ImageSpace, PixelRect, Rect, Result, Size, Transform};
+
+use crate::marks::{self, Mark};
+use crate::pixels::upright_crop;
+
+/// A frame, and the part of the desktop that it shows.
+#[derive(Clone, Debug)]
+pub struct Shot {
+    pub bounds: Rect,
+    pub frame: Frame,
+}
+
+impl Shot {
+    pub(crate) fn space(&self) -> ImageSpace {
+        ImageSpace { area: self.bounds, size: self.frame.upright_size() }
+    }
+}
+
+/// What to make a picture of. What no shot covers is black.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub shots: Vec<Shot>,
+    pub area: Rect,
+    pub marks: Vec<Mark>,
+}
+
+impl View {
+    pub fn render(&self, size: Size) -> Result<RgbImage> {
+        let space = ImageSpace { area: self.area, size };
+        let mut canvas = RgbImage::new(size.width, size.height);
+        for shot in &self.shots {
+            let (Some(source), Some(target)) = (shot.space().to_pixels(self.area), space.to_pixels(shot.bounds))
+            else {
+                continue;
+            };
+            let part = resized(upright_crop(&shot.frame, source), target.size())?;
+            if target.size() == size {
+                canvas = part;
+            } else {
+                canvas.copy_from(&part, target.x, target.y).context("placing a monitor in the image")?;
+            }
+        }
+        marks::draw(&mut canvas, &space, &self.marks);
+        Ok(canvas)
+    }
+
+    /// The part of one frame that already is the picture, pixel for pixel.
+    pub(crate) fn as_crop(&self, size: Size) -> Option<(&Frame, PixelRect)> {
+        let shot = self.shots.iter().find(|shot| shot.bounds.intersection(self.area) == Some(self.area))?;
+        let crop = shot.space().to_pixels(self.area)?;
+        let is_exact = crop.size() == size && shot.frame.transform == Transform::default();
+        (is_exact && self.marks.is_empty()).then_some((&shot.frame, crop))
+    }
+}
+
+fn resized(image: RgbImage, size: Size) -> Result<RgbImage> {
+    if image.dimensions() == (size.width, size.height) {
+        return Ok(image);
+    }
+    let source = ImageRef::new(image.width(), image.height(), &image, PixelType::U8x3).context("resizing")?;
+    let mut result = RgbImage::new(size.width, size.height);
+    let mut target = Image::from_slice_u8(size.width, size.height, &mut result, PixelType::U8x3).context("resizing")?;
+    // Sharp enough for small text, at half the work of Lanczos.
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
+    Resizer::new().resize(&source, &mut target, &options).context("resizing")?;
+    Ok(result)
+}

@@ -1,0 +1,120 @@
+//! Encoding a view within limits on its size.
+
+use image::ExtendedColorType;
+use image::codecs::webp::WebPEncoder;
+use model::settings::ImageFormat;
+use model::{Context, ImageSpace, Result, Size, bail};
+
+use crate::View;
+use crate::pixels::convert_row;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub format: ImageFormat,
+    /// Whether an image with too many bytes may become a JPEG, rather than lose pixels.
+    pub may_use_jpeg: bool,
+    pub quality: u8,
+    /// Image pixels for each logical one, if the limits below allow as many.
+    pub scale: f64,
+    pub max_size: Size,
+    pub max_bytes: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Encoded {
+    pub format: ImageFormat,
+    pub space: ImageSpace,
+    pub data: Vec<u8>,
+}
+
+pub fn encode(view: &View, limits: &Limits) -> Result<Encoded> {
+    let fits = |limit: u32, length: i32| f64::from(limit) / f64::from(length);
+    let mut scale = limits
+        .scale
+        .min(fits(limits.max_size.width, view.area.width))
+        .min(fits(limits.max_size.height, view.area.height));
+    let mut format = limits.format;
+    loop {
+        let space = ImageSpace::scaled(view.area, scale);
+        let data = match format {
+            ImageFormat::Png => png(view, space.size),
+            ImageFormat::Jpeg => jpeg(view, space.size, limits.quality),
+            ImageFormat::Webp => webp(view, space.size),
+        }?;
+        if data.len() <= limits.max_bytes {
+            return Ok(Encoded { format, space, data });
+        }
+        if limits.may_use_jpeg && format != ImageFormat::Jpeg {
+            format = ImageFormat::Jpeg;
+        } else if space.size.width.max(space.size.height) > 16 {
+            scale *= (limits.max_bytes as f64 / data.len() as f64).sqrt() * 0.9;
+        } else {
+            bail!(InvalidArgument, "no image fits in {} bytes; raise max_bytes", limits.max_bytes);
+        }
+    }
+}
+
+/// Streams rows from the capture buffer into the compressor, so that no second copy of the screen is made.
+fn png(view: &View, size: Size) -> Result<Vec<u8>> {
+    let length = size.width as usize * 3;
+    let compressed = match view.as_crop(size) {
+        Some((frame, crop)) => compress_rows(size, |y, row| {
+            let repeats = y > 0 && frame.row(crop.y + y) == frame.row(crop.y + y - 1);
+            if !repeats {
+                convert_row(frame, crop.x, crop.y + y, row);
+            }
+            !repeats
+        }),
+        None => {
+            let image = view.render(size)?;
+            compress_rows(size, |y, row| {
+                row.copy_from_slice(&image.as_raw()[y as usize * length..][..length]);
+                true
+            })
+        }
+    };
+    let compressed = compressed.context("compressing a PNG")?;
+    let mut data = Vec::with_capacity(compressed.len() + 64);
+    let mut encoder = png::Encoder::new(&mut data, size.width, size.height);
+    encoder.set_color(png::ColorType::Rgb);
+    let mut writer = encoder.write_header().context("encoding a PNG")?;
+    writer.write_chunk(png::chunk::IDAT, &compressed).and_then(|()| writer.finish()).context("encoding a PNG")?;
+    Ok(data)
+}
+
+/// `fill` writes row `y`, or returns false if it is the same as the row above.
+fn compress_rows(size: Size, mut fill: impl FnMut(u32, &mut [u8]) -> bool) -> std::io::Result<Vec<u8>> {
+    const FILTER_UP: u8 = 2;
+    let length = size.width as usize * 3;
+    let (mut row, mut above, mut difference) = (vec![0; length], vec![0; length], vec![0; length]);
+    let mut compressor = fdeflate::Compressor::new(Vec::new())?;
+    for y in 0..size.height {
+        if fill(y, &mut row) {
+            for ((difference, byte), above) in difference.iter_mut().zip(&row).zip(&above) {
+                *difference = u8::wrapping_sub(*byte, *above);
+            }
+            std::mem::swap(&mut row, &mut above);
+        } else {
+            difference.fill(0);
+        }
+        compressor.write_data(&[FILTER_UP])?;
+        compressor.write_data(&difference)?;
+    }
+    compressor.finish()
+}
+
+fn jpeg(view: &View, size: Size, quality: u8) -> Result<Vec<u8>> {
+    let mut data = Vec::new();
+    jpeg_encoder::Encoder::new(&mut data, quality)
+        .encode(&view.render(size)?, size.width as u16, size.height as u16, jpeg_encoder::ColorType::Rgb)
+        .context("encoding a JPEG")?;
+    Ok(data)
+}
+
+fn webp(view: &View, size: Size) -> Result<Vec<u8>> {
+    let mut data = Vec::new();
+    WebPEncoder::new_lossless(&mut data)
+        .encode(&view.render(size)?, size.width, size.height, ExtendedColorType::Rgb8)
+        .context("encoding a WebP")?;
+    Ok(data)
+}

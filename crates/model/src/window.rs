@@ -1,0 +1,54 @@
+//! Top-level windows.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Rect, Size};
+
+/// Names one window for as long as it lives. Under 2^53, so that JavaScript clients keep it whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct WindowId(pub u64);
+
+impl std::fmt::Display for WindowId {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// What the compositor does not tell is `None`, never a guess.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Window {
+    pub id: WindowId,
+    pub title: String,
+    pub app_id: Option<String>,
+    pub wm_class: Option<String>,
+    pub pid: Option<u32>,
+    pub focused: bool,
+    /// What the application draws, less its shadow.
+    pub bounds: Option<Rect>,
+    /// `bounds` with the compositor's title bar and border, where they are known.
+    pub decorated: Option<Rect>,
+    /// False when minimized, on another workspace or behind a tab.
+    pub visible: bool,
+    pub maximized: bool,
+    pub fullscreen: bool,
+    pub workspace: Option<String>,
+    /// Drawn through an X server, which may be XWayland.
+    pub x11: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum WindowChange {
+    /// Show, raise and focus.
+    Activate,
+    /// Put the corner of `bounds` here.
+    Move { x: i32, y: i32 },
+    /// Give `bounds` this size.
+    Resize(Size),
+    Close,
+    Minimize,
+    Maximize,
+    Fullscreen,
+    /// Undo the three before.
+    Restore,
+    ToWorkspace(String),
+}
