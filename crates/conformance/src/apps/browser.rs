@@ -1,0 +1,85 @@
+//! Browsers on a page that reports to a loopback server.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::process::Command;
+use std::{fs, io, thread};
+
+use anyhow::Result;
+
+use super::{Looks, Starting};
+use crate::desktops::Feature;
+use crate::events::Events;
+use crate::process::{Transcript, installed};
+use crate::stage::Stage;
+
+const PAGE: &str = include_str!("../../fixtures/page.html");
+
+/// Passes no flag about accessibility: the program must get the tree without one.
+pub fn chromium<'stage>(stage: &'stage Stage) -> Result<Starting<'stage>> {
+    let program = installed(&["chromium", "chromium-browser", "google-chrome"])?;
+    let mut command = stage.desktop.command(program.as_os_str(), &[]);
+    command.arg(format!("--user-data-dir={}", stage.path("chromium").display())).args([
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-gpu",
+        "--disable-sync",
+        "--force-color-profile=srgb",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        "--no-default-browser-check",
+        "--no-first-run",
+        "--password-store=basic",
+    ]);
+    if stage.desktop.has(Feature::Wayland) {
+        command.arg("--ozone-platform=wayland");
+    }
+    if rustix::process::geteuid().is_root() {
+        command.arg("--no-sandbox");
+    }
+    open_page(stage, command)
+}
+
+pub fn firefox<'stage>(stage: &'stage Stage) -> Result<Starting<'stage>> {
+    let mut command = stage.desktop.command(installed(&["firefox", "firefox-esr"])?.as_os_str(), &[]);
+    let profile = stage.path("firefox");
+    fs::create_dir(&profile)?;
+    fs::write(profile.join("user.js"), include_str!("../../fixtures/firefox.js"))?;
+    command.args(["--no-remote", "--profile"]).arg(profile);
+    open_page(stage, command)
+}
+
+fn open_page<'stage>(stage: &'stage Stage, mut browser: Command) -> Result<Starting<'stage>> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    let looks = Looks::new(stage);
+    let (title, [red, green, blue]) = (looks.title.replace(' ', "+"), looks.colour);
+    browser.arg(format!("http://{}/?title={title}&colour={red},{green},{blue}", listener.local_addr()?));
+
+    let events = Events::default();
+    let (sink, transcript) = (events.clone(), stage.transcript.clone());
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            // Browsers open connections that they never use.
+            let (sink, transcript) = (sink.clone(), transcript.clone());
+            thread::spawn(move || answer(&stream, &sink, &transcript));
+        }
+    });
+    Ok(Starting { stage, process: stage.start_application(&looks.title, &mut browser)?, events, looks })
+}
+
+/// Records each line of the request's body, and answers with the page.
+fn answer(mut stream: &TcpStream, events: &Events, transcript: &Transcript) -> io::Result<()> {
+    let mut request = BufReader::new(stream);
+    let mut length = 0;
+    for header in request.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()) {
+        if let Some(value) = header.to_lowercase().strip_prefix("content-length:") {
+            length = value.trim().parse().unwrap_or(0);
+        }
+    }
+    for line in request.take(length).lines() {
+        let line = line?;
+        transcript.note("page >", &line);
+        events.push(&line);
+    }
+    let headers = format!("Content-Type: text/html\r\nContent-Length: {}\r\nConnection: close", PAGE.len());
+    stream.write_all(format!("HTTP/1.1 200 OK\r\n{headers}\r\n\r\n{PAGE}").as_bytes())
+}

@@ -1,0 +1,180 @@
+//! What differs between desktops: what each must support, and how a scenario changes it.
+//!
+//! To add one, give it a `Profile` and a line in `open`. It needs a module of its own only to
+//! implement `Desktop`'s controls.
+
+mod private;
+mod sway;
+mod x11;
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, bail};
+
+use crate::geometry::Rect;
+use crate::program::DESKTOP_VARIABLE;
+use Feature::*;
+
+/// A kind of test desktop.
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub enum Profile {
+    Sway,
+    I3,
+    /// X11 with a stacking window manager
+    #[value(alias = "x11")]
+    Openbox,
+    /// No login: the desktop that the program starts for itself
+    Private,
+    Gnome,
+    Kwin,
+    Labwc,
+    Hyprland,
+    Niri,
+    Cosmic,
+}
+
+/// What only some desktops have. A scenario that names none of these must pass on every desktop.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Feature {
+    Disposable,
+    NoLogin,
+    Wayland,
+    X11,
+    Placement,
+    Maximizing,
+    Workspaces,
+    Layouts,
+    PersonsKeyboard,
+    Scales,
+    Monitors,
+}
+
+impl Feature {
+    pub fn description(self) -> &'static str {
+        match self {
+            Disposable => "a test desktop (--require), since it changes the daemon, clipboard or settings",
+            NoLogin => "a test machine with no graphical login",
+            Wayland => "Wayland",
+            X11 => "X11 or XWayland",
+            Placement => "a desktop that lets programs move and resize windows",
+            Maximizing => "a test desktop whose windows can be maximized and minimized",
+            Workspaces => "a test desktop with workspaces",
+            Layouts => "a test desktop whose keyboard layout can be changed",
+            PersonsKeyboard => "a test desktop with a keyboard besides the program's",
+            Scales => "a test desktop whose scale can be changed",
+            Monitors => "a test desktop whose monitors can be changed",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Keyboard {
+    /// XKB layouts, separated by commas. The last is the active one.
+    pub layouts: &'static str,
+    pub caps_lock: bool,
+}
+
+pub struct Monitor {
+    pub name: String,
+    /// In desktop coordinates.
+    pub area: Rect,
+}
+
+pub trait Desktop {
+    fn features(&self) -> &[Feature];
+
+    fn has(&self, feature: Feature) -> bool {
+        self.features().contains(&feature)
+    }
+
+    /// The private desktop that the program must be told to use.
+    fn private_name(&self) -> Option<&str> {
+        None
+    }
+
+    /// A command that starts `program` on this desktop with those variables.
+    fn command(&self, program: &OsStr, variables: &[(&str, &str)]) -> Command {
+        let mut command = Command::new(program);
+        command.envs(variables.iter().copied());
+        command
+    }
+
+    /// Takes a window out of the tiling, where there is one.
+    fn float(&self, _title: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// With `Workspaces`: moves a window to one that is not shown.
+    fn send_away(&self, _title: &str) -> Result<()> {
+        bail!("this profile cannot move a window to another workspace")
+    }
+
+    /// With `Layouts`.
+    fn set_keyboard(&self, _keyboard: Keyboard) -> Result<()> {
+        bail!("this profile cannot set a layout")
+    }
+
+    /// With `PersonsKeyboard`: taps the key with that evdev code.
+    fn tap_key(&self, _code: u16) -> Result<()> {
+        bail!("this profile has no keyboard")
+    }
+
+    /// With `Scales`.
+    fn set_scale(&self, _scale: f64) -> Result<()> {
+        bail!("this profile cannot set a scale")
+    }
+
+    /// With `Monitors`: adds one that is rotated, has scale 2 and lies to the right after a gap.
+    /// Returns the first monitor and the new one.
+    fn add_monitor(&self) -> Result<[Monitor; 2]> {
+        bail!("this profile cannot add a monitor")
+    }
+
+    /// With `Monitors`: makes a window cover one.
+    fn fill_monitor(&self, _title: &str, _monitor: &Monitor) -> Result<()> {
+        bail!("this profile cannot fill a monitor")
+    }
+
+    /// Undoes every change to keyboard, scale and monitors.
+    fn restore(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A desktop that the scenarios have no controls for.
+struct Plain(Vec<Feature>);
+
+impl Desktop for Plain {
+    fn features(&self) -> &[Feature] {
+        &self.0
+    }
+}
+
+pub fn open(profile: Option<Profile>, program: &Path) -> Box<dyn Desktop> {
+    let plain = |features: &[Feature]| Box::new(Plain([&[Disposable, Wayland], features].concat()));
+    match profile {
+        Some(Profile::Sway) => Box::new(sway::Sway::default()),
+        Some(Profile::I3) => Box::new(x11::Xorg::new(x11::WindowManager::I3)),
+        Some(Profile::Openbox) => Box::new(x11::Xorg::new(x11::WindowManager::Stacking)),
+        Some(Profile::Private) => Box::new(private::Private::embedded(program)),
+        Some(Profile::Gnome | Profile::Kwin) => plain(&[Placement, Maximizing]),
+        Some(Profile::Hyprland) => plain(&[Placement]),
+        Some(Profile::Labwc) => plain(&[X11, Maximizing]),
+        Some(Profile::Niri | Profile::Cosmic) => plain(&[]),
+        None => persons_desktop(program),
+    }
+}
+
+fn persons_desktop(program: &Path) -> Box<dyn Desktop> {
+    let displays = [("WAYLAND_DISPLAY", Wayland), ("DISPLAY", X11)];
+    let set = displays.into_iter().filter(|(variable, _)| env::var_os(variable).is_some());
+    let features: Vec<_> = set.map(|(_, feature)| feature).collect();
+    match env::var(DESKTOP_VARIABLE) {
+        Ok(name) => Box::new(private::Private::named(program, name)),
+        Err(_) if features.is_empty() => Box::new(private::Private::temporary(program)),
+        Err(_) => Box::new(Plain([features, vec![Placement]].concat())),
+    }
+}

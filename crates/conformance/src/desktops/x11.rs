@@ -1,0 +1,84 @@
+//! X11, under i3 or a stacking window manager.
+
+use std::cell::Cell;
+
+use anyhow::Result;
+
+use super::Feature::{self, *};
+use super::{Desktop, Keyboard};
+use crate::process::output_of;
+
+const KEY_CAPS_LOCK: u16 = 58;
+const KEY_SCROLL_LOCK: u16 = 70;
+const EVDEV_TO_X_KEYCODE: u16 = 8;
+
+#[derive(PartialEq)]
+pub enum WindowManager {
+    I3,
+    Stacking,
+}
+
+pub struct Xorg {
+    manager: WindowManager,
+    keyboard: Cell<Option<Keyboard>>,
+}
+
+impl Xorg {
+    pub fn new(manager: WindowManager) -> Self {
+        Self { manager, keyboard: Cell::new(None) }
+    }
+
+    /// Doing it a second time undoes it.
+    fn toggle_locks(&self, keyboard: Keyboard) -> Result<()> {
+        if keyboard.layouts.contains(',') {
+            self.tap_key(KEY_SCROLL_LOCK)?;
+        }
+        if keyboard.caps_lock { self.tap_key(KEY_CAPS_LOCK) } else { Ok(()) }
+    }
+}
+
+fn order_i3(title: &str, command: &str) -> Result<()> {
+    output_of("i3-msg", &[&format!("[title=\"^{title}\"] {command}")]).map(drop)
+}
+
+impl Desktop for Xorg {
+    fn features(&self) -> &[Feature] {
+        match self.manager {
+            WindowManager::I3 => &[Disposable, X11, Placement, Workspaces, Layouts, PersonsKeyboard],
+            WindowManager::Stacking => {
+                &[Disposable, X11, Placement, Workspaces, Layouts, PersonsKeyboard, Maximizing]
+            }
+        }
+    }
+
+    fn float(&self, title: &str) -> Result<()> {
+        if self.manager == WindowManager::I3 { order_i3(title, "floating enable") } else { Ok(()) }
+    }
+
+    fn send_away(&self, title: &str) -> Result<()> {
+        match self.manager {
+            WindowManager::I3 => order_i3(title, "move to workspace 9"),
+            WindowManager::Stacking => {
+                let arguments = ["search", "--onlyvisible", "--name", title, "set_desktop_for_window", "3"];
+                output_of("xdotool", &arguments).map(drop)
+            }
+        }
+    }
+
+    fn set_keyboard(&self, keyboard: Keyboard) -> Result<()> {
+        output_of("setxkbmap", &["-layout", keyboard.layouts, "-option", "", "-option", "grp:sclk_toggle"])?;
+        self.keyboard.set(Some(keyboard));
+        self.toggle_locks(keyboard)
+    }
+
+    fn tap_key(&self, code: u16) -> Result<()> {
+        let keycode = (code + EVDEV_TO_X_KEYCODE).to_string();
+        output_of("python3", &["-c", include_str!("../../fixtures/x11_key.py"), &keycode]).map(drop)
+    }
+
+    fn restore(&self) -> Result<()> {
+        let Some(keyboard) = self.keyboard.take() else { return Ok(()) };
+        self.toggle_locks(keyboard)?;
+        output_of("setxkbmap", &["-layout", "us", "-option", ""]).map(drop)
+    }
+}

@@ -1,0 +1,179 @@
+//! Child processes with deadlines, whose traffic goes to the scenario's transcript.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use anyhow::{Context, Result, ensure};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use serde_json::Value;
+
+use crate::events::Events;
+use crate::patience;
+use crate::scenario::Unavailable;
+
+#[derive(Clone)]
+pub struct Transcript {
+    file: Arc<File>,
+    started: Instant,
+}
+
+impl Transcript {
+    pub fn create(path: &Path) -> Result<Self> {
+        let file = File::options().create(true).append(true).open(path)?;
+        Ok(Self { file: Arc::new(file), started: Instant::now() })
+    }
+
+    pub fn note(&self, source: &str, line: &str) {
+        let entry = format!("{:7.3} {source} {line:.3000}\n", self.started.elapsed().as_secs_f64());
+        // A transcript that cannot be written must not change a verdict.
+        let _ = (&*self.file).write_all(entry.as_bytes());
+    }
+}
+
+/// A child that prints a JSON object a line. It ends, with its process group, when dropped.
+pub struct Process {
+    label: String,
+    child: RefCell<Child>,
+    stdin: RefCell<Option<ChildStdin>>,
+    transcript: Transcript,
+    pub events: Events,
+}
+
+impl Process {
+    pub fn spawn(label: &str, command: &mut Command, transcript: &Transcript) -> Result<Self> {
+        transcript.note(label, &format!("starts: {command:?}"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(transcript.file.try_clone()?);
+        let mut child = command.process_group(0).spawn().with_context(|| format!("starting {command:?}"))?;
+        let stdout = BufReader::new(child.stdout.take().context("no stdout")?);
+        let events = Events::default();
+        let (sink, log, source) = (events.clone(), transcript.clone(), format!("{label} >"));
+        thread::spawn(move || {
+            for line in stdout.lines().map_while(Result::ok) {
+                log.note(&source, &line);
+                sink.push(&line);
+            }
+            sink.end();
+        });
+        let stdin = RefCell::new(child.stdin.take());
+        Ok(Self { label: label.into(), child: child.into(), stdin, transcript: transcript.clone(), events })
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.borrow().id()
+    }
+
+    pub fn send(&self, message: &Value) -> Result<()> {
+        let line = message.to_string();
+        self.transcript.note(&format!("{} <", self.label), &line);
+        let mut stdin = self.stdin.borrow_mut();
+        writeln!(stdin.as_mut().context("stdin is closed")?, "{line}")
+            .with_context(|| format!("{} has ended", self.label))
+    }
+
+    pub fn close_stdin(&self) {
+        self.stdin.take();
+    }
+
+    pub fn wait(&self, limit: Duration) -> Result<ExitStatus> {
+        wait_for_exit(&mut self.child.borrow_mut(), limit)
+    }
+
+    pub fn stop(&self) {
+        self.close_stdin();
+        for signal in [Signal::TERM, Signal::KILL] {
+            let mut child = self.child.borrow_mut();
+            // Once the child is reaped, its id may be another process's.
+            if matches!(child.try_wait(), Ok(None)) {
+                let _ = kill_process_group(Pid::from_child(&child), signal);
+                let _ = kill_process_group(Pid::from_child(&child), Signal::CONT);
+                let _ = wait_for_exit(&mut child, patience::seconds(3));
+            }
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn wait_for_exit(child: &mut Child, limit: Duration) -> Result<ExitStatus> {
+    patience::eventually_within(limit, || child.try_wait()?.context("still running"))
+}
+
+pub fn signal(pid: u32, signal: Signal) -> Result<()> {
+    let pid = Pid::from_raw(pid.try_into()?).context("no process has id 0")?;
+    Ok(kill_process(pid, signal)?)
+}
+
+/// A zombie counts as ended: a container may have nothing that reaps it.
+pub fn ensure_ended(pid: u32) -> Result<()> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+    let state = status.rsplit_once(") ").map_or("Z", |(_, rest)| rest);
+    ensure!(state.starts_with('Z'), "process {pid} is still running");
+    Ok(())
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    pub fn exited_with(self, code: i32) -> Result<Self> {
+        ensure!(self.code == Some(code), "expected exit code {code}: {self:?}");
+        Ok(self)
+    }
+
+    pub fn json(&self) -> Result<Value> {
+        serde_json::from_str(&self.stdout).with_context(|| format!("stdout is not JSON: {self:?}"))
+    }
+}
+
+/// Runs a command to its end. Files take its output, since a daemon it starts could hold a pipe open.
+pub fn finish(command: &mut Command) -> Result<Finished> {
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut child = command.spawn().with_context(|| format!("starting {command:?}"))?;
+    let status = wait_for_exit(&mut child, patience::call());
+    if status.is_err() {
+        child.kill()?;
+        child.wait()?;
+    }
+    let text = |mut file: File| -> Result<String> {
+        let mut bytes = Vec::new();
+        file.rewind()?;
+        file.read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into())
+    };
+    let code = status.with_context(|| format!("{command:?}"))?.code();
+    Ok(Finished { code, stdout: text(stdout)?, stderr: text(stderr)? })
+}
+
+/// Runs a helper program that must succeed, and returns what it printed.
+pub fn output_of(program: &str, arguments: &[&str]) -> Result<String> {
+    let finished = finish(Command::new(installed(&[program])?).args(arguments))?;
+    Ok(finished.exited_with(0).with_context(|| format!("{program} {arguments:?}"))?.stdout)
+}
+
+/// Every file of that name on `PATH`.
+pub fn on_path(name: &str) -> Vec<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).map(|folder| folder.join(name)).filter(|file| file.is_file()).collect()
+}
+
+/// The first of these programs that is installed.
+pub fn installed(names: &[&str]) -> Result<PathBuf> {
+    let found = names.iter().flat_map(|name| on_path(name)).next();
+    found.ok_or_else(|| Unavailable(format!("{} is not installed", names[0])).into())
+}

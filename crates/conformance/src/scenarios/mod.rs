@@ -1,0 +1,56 @@
+//! The scenarios, a family to a module.
+
+mod arguments;
+mod batches;
+mod cli;
+mod clients;
+mod clipboard;
+mod doctor;
+mod elements;
+mod identity;
+mod interruptions;
+mod keyboard;
+mod launching;
+mod pointer;
+mod position;
+mod private_desktops;
+mod reading;
+mod screenshots;
+mod terminals;
+mod toolkits;
+mod trees;
+mod truth;
+mod waiting;
+mod windows;
+
+use crate::scenario::Scenario;
+
+pub fn all() -> impl Iterator<Item = &'static Scenario> {
+    [
+        doctor::SCENARIOS,
+        clients::SCENARIOS,
+        private_desktops::SCENARIOS,
+        windows::SCENARIOS,
+        screenshots::SCENARIOS,
+        trees::SCENARIOS,
+        elements::SCENARIOS,
+        pointer::SCENARIOS,
+        keyboard::SCENARIOS,
+        arguments::SCENARIOS,
+        identity::SCENARIOS,
+        truth::SCENARIOS,
+        terminals::SCENARIOS,
+        cli::SCENARIOS,
+        reading::SCENARIOS,
+        waiting::SCENARIOS,
+        batches::SCENARIOS,
+        clipboard::SCENARIOS,
+        launching::SCENARIOS,
+        toolkits::SCENARIOS,
+        position::SCENARIOS,
+        // Last, since a key that stays down would spoil whatever followed.
+        interruptions::SCENARIOS,
+    ]
+    .into_iter()
+    .flatten()
+}
