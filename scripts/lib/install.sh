@@ -1,10 +1,17 @@
 # shellcheck shell=bash
-# Installs what the scripts need on Debian or Ubuntu. Each function does nothing when it is there.
+# Shared by the scripts. Each install function does nothing when all it needs is there.
 
 repository=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+script=$(realpath "$0")
 # shellcheck disable=SC2034 # read by the scripts that source this file
 test_root=${COMPUTER_USE_TEST_ROOT:-/var/cache/computer-use-test}
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/computer-use/venv
+
+# Prints the comment at the top of the running script.
+usage() {
+  sed -n '2,/^set /s/^# \?//p' "$script" >&2
+  exit 2
+}
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
@@ -52,8 +59,12 @@ install_python_tools() {
   cp "$requirements" "$venv/"
 }
 
-# Usage: build_program dev|release. Prints the program's path.
+# Usage: build_program dev|release. Prints the program's path, or COMPUTER_USE_PROGRAM if that is set.
 build_program() {
+  if [ -n "${COMPUTER_USE_PROGRAM:-}" ]; then
+    realpath -e "$COMPUTER_USE_PROGRAM"
+    return
+  fi
   cargo build --manifest-path "$repository/Cargo.toml" --locked --profile "$1" \
     --message-format json-render-diagnostics |
     grep -o '"executable":"[^"]*/computer-use"' | cut -d '"' -f 4
