@@ -1,0 +1,117 @@
+# Every key of the settings file, with the program's default. This is plain data so that
+# scripts/lint-nix can compare it with the program without nixpkgs.
+#
+# `range` bounds a number, which is whole unless the default is not; `values` lists the choices.
+let
+  longestSide = 8192;
+  between = min: max: { inherit min max; };
+in
+{
+  daemon = {
+    idle_exit_seconds = {
+      description = "How long the daemon stays with no client; 0 is for ever.";
+      default = 900;
+      range = between 0 4294967295;
+    };
+    log_level = {
+      description = "The least severe messages that are logged.";
+      default = "info";
+      values = [
+        "error"
+        "warn"
+        "info"
+        "debug"
+        "trace"
+      ];
+    };
+  };
+
+  image = {
+    format = {
+      description = "The format of an image whose call names none.";
+      default = "png";
+      values = [
+        "png"
+        "jpeg"
+        "webp"
+      ];
+    };
+    quality = {
+      description = "The quality of lossy images.";
+      default = 80;
+      range = between 1 100;
+    };
+    max_width = {
+      description = "The width in pixels above which an image is scaled down.";
+      default = 1920;
+      range = between 16 longestSide;
+    };
+    max_height = {
+      description = "The height in pixels above which an image is scaled down.";
+      default = 1920;
+      range = between 16 longestSide;
+    };
+    max_bytes = {
+      description = "The most that an encoded image may take.";
+      default = 2097152;
+      range = between 1024 33554432;
+    };
+  };
+
+  timing = {
+    settle_ms = {
+      description = "How long the screen must be still to count as settled.";
+      default = 120;
+      range = between 0 5000;
+    };
+    settle_limit_ms = {
+      description = "How long after an action to wait for the screen to settle.";
+      default = 1000;
+      range = between 0 20000;
+    };
+    element_wait_ms = {
+      description = "How long a selector waits for its element to appear and be enabled.";
+      default = 2000;
+      range = between 0 30000;
+    };
+    application_timeout_ms = {
+      description = "How long an application may stay silent before it is reported as not answering.";
+      default = 2000;
+      range = between 100 30000;
+    };
+  };
+
+  private_desktop = {
+    width = {
+      description = "A private desktop's width in pixels.";
+      default = 1280;
+      range = between 320 longestSide;
+    };
+    height = {
+      description = "A private desktop's height in pixels.";
+      default = 800;
+      range = between 240 longestSide;
+    };
+    scale = {
+      description = "A private desktop's scale.";
+      default = 1.0;
+      range = between 0.5 4.0;
+    };
+  };
+
+  routes.prefer = {
+    description = "How to reach the screen and the input devices.";
+    default = "direct";
+    values = [
+      "direct"
+      "portal"
+      "uinput"
+      "ydotoold"
+    ];
+  };
+
+  ocr.languages = {
+    description = "Tesseract's names for the languages to read. None means English and the locale's.";
+    default = [ ];
+  };
+}

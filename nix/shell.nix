@@ -1,0 +1,27 @@
+{
+  mkShell,
+  computer-use,
+  actionlint,
+  clippy,
+  deadnix,
+  nixfmt,
+  rust-analyzer,
+  rustfmt,
+  shellcheck,
+  statix,
+}:
+
+mkShell {
+  inputsFrom = [ computer-use ];
+  packages = [
+    actionlint
+    clippy
+    deadnix
+    nixfmt
+    rust-analyzer
+    rustfmt
+    shellcheck
+    statix
+  ];
+  env = { inherit (computer-use) COMPUTER_USE_HELPERS; };
+}

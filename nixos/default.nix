@@ -1,0 +1,37 @@
+{
+  config,
+  lib,
+  pkgs,
+  ...
+}:
+
+let
+  cfg = config.services.computer-use;
+  shared = import ../nix/module-parts.nix { inherit cfg lib pkgs; };
+in
+{
+  imports = [
+    ./desktop.nix
+    ./input.nix
+  ];
+
+  options.services.computer-use = shared.options;
+
+  config = lib.mkIf cfg.enable {
+    environment = {
+      systemPackages = [ shared.commands ];
+      etc."computer-use/config.toml" = lib.mkIf shared.hasSettings { source = shared.settingsFile; };
+    };
+
+    systemd = {
+      packages = [ cfg.package ];
+
+      user.sockets.computer-use.wantedBy = [ "sockets.target" ];
+      user.services.computer-use = {
+        # NixOS's minimal PATH would hide the user's applications.
+        enableDefaultPath = false;
+        restartTriggers = [ shared.settingsFile ];
+      };
+    };
+  };
+}
