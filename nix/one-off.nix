@@ -7,11 +7,11 @@
 
 writeShellScriptBin "computer-use-one-off" ''
   program=${lib.getExe computer-use}
-  export COMPUTER_USE_DESKTOP=one-off-$$
+  desktop=one-off-$$
 
   # Stdout belongs to the protocol.
-  $program desktop start "$COMPUTER_USE_DESKTOP" >&2 </dev/null || exit
-  trap '$program desktop stop "$COMPUTER_USE_DESKTOP" >&2' EXIT
+  $program desktop start $desktop >&2 </dev/null || exit
+  trap '$program desktop stop $desktop >&2' EXIT
 
-  $program mcp "$@"
+  $program mcp --desktop $desktop "$@"
 ''

@@ -9,7 +9,7 @@
   testScript = ''
     ${builtins.readFile ./session.py}
     client = {"name": "vm-test", "version": "1"}
-    messages = [
+    messages: list[dict] = [
         {
             "id": 1,
             "method": "initialize",
