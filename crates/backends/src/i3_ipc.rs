@@ -45,7 +45,11 @@ impl Ipc {
         }
         let outcomes: Vec<Outcome> = self.request(RUN_COMMAND, command).await?;
         if let Some(failed) = outcomes.into_iter().find(|outcome| !outcome.success) {
-            bail!(NotApplied, "the window manager refused: {}", failed.error.as_deref().unwrap_or("no reason given"));
+            bail!(
+                NotApplied,
+                "the window manager refused: {}",
+                failed.error.as_deref().unwrap_or("no reason given")
+            );
         }
         Ok(())
     }
@@ -95,5 +99,8 @@ pub fn move_to_workspace(name: &str) -> Result<String> {
 }
 
 pub fn cannot_maximize() -> model::Error {
-    model::error!(Unsupported, "a tiling window manager has no maximized state; use fullscreen or resize_window")
+    model::error!(
+        Unsupported,
+        "a tiling window manager has no maximized state; use fullscreen or resize_window"
+    )
 }

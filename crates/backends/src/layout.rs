@@ -27,7 +27,10 @@ fn canonical(symbol: Keysym) -> Keysym {
 }
 
 impl Layout {
-    pub fn new(keys: impl Iterator<Item = Keycode> + Clone, symbol_of: impl Fn(Keycode, Held) -> Keysym) -> Self {
+    pub fn new(
+        keys: impl Iterator<Item = Keycode> + Clone,
+        symbol_of: impl Fn(Keycode, Held) -> Keysym,
+    ) -> Self {
         let mut layout = Self::default();
         // The fewest modifiers win, and then the lowest key, which is on the main block.
         for (shift, level3) in [(false, false), (true, false), (false, true), (true, true)] {
@@ -107,12 +110,15 @@ mod tests {
 
     fn keymap(layout: &str) -> xkb::Keymap {
         let context = xkb::Context::new(xkb::CONTEXT_NO_ENVIRONMENT_NAMES);
-        xkb::Keymap::new_from_names(&context, "evdev", "pc105", layout, "", None, 0).expect("xkb-data is installed")
+        xkb::Keymap::new_from_names(&context, "evdev", "pc105", layout, "", None, 0)
+            .expect("xkb-data is installed")
     }
 
     #[test]
     fn strokes_give_their_characters_under_each_layout() {
-        for (name, text) in [("us", "yz:#@/_|{}~^"), ("de", "yz:#@/_|{}~äß€"), ("fr", "aq1é@"), ("ru", "привет")] {
+        for (name, text) in
+            [("us", "yz:#@/_|{}~^"), ("de", "yz:#@/_|{}~äß€"), ("fr", "aq1é@"), ("ru", "привет")]
+        {
             let keymap = keymap(name);
             let layout = Layout::from_xkb(&keymap, 0, 0);
             for character in text.chars() {

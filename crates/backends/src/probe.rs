@@ -3,23 +3,40 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use model::{Blocker, Capabilities, Error, Found, Result, Session, Settings};
+use model::{Blocker, Capabilities, Error, Found, Result, Route, Session, Settings};
 
 use crate::i3_ipc::Ipc;
 use crate::sway::Sway;
 use crate::wayland::{self, Wayland};
 use crate::x11::{self, X11};
 
-pub async fn probe(session: &Session, _settings: &Settings) -> Capabilities {
+/// Routes in `earlier` that are still connected are kept, and with them their devices and grants.
+pub async fn probe(session: &Session, _settings: &Settings, earlier: Option<Capabilities>) -> Capabilities {
     let found = match (session.wayland_socket(), session.get("DISPLAY")) {
         // Never XWayland in its place, which would show and reach only some of the windows.
         (Some(socket), _) => on_wayland(session, socket).await,
         (None, Some(display)) => on_x11(session, display).await,
         (None, None) => Err(model::error!(Unavailable, "neither WAYLAND_DISPLAY nor DISPLAY is set")),
     };
-    found.unwrap_or_else(|error| {
-        Capabilities::none(&Blocker::new(error, "Log in again, or use a private desktop with --desktop NAME."))
-    })
+    let found = found.unwrap_or_else(|error| {
+        Capabilities::none(&Blocker::new(
+            error,
+            "Log in again, or use a private desktop with --desktop NAME.",
+        ))
+    });
+    let Some(earlier) = earlier else { return found };
+    Capabilities {
+        outputs: kept(earlier.outputs, found.outputs),
+        windows: kept(earlier.windows, found.windows),
+        capture: kept(earlier.capture, found.capture),
+        pointer: kept(earlier.pointer, found.pointer),
+        keyboard: kept(earlier.keyboard, found.keyboard),
+        clipboard: kept(earlier.clipboard, found.clipboard),
+    }
+}
+
+fn kept<T: Route + ?Sized>(earlier: Found<T>, found: Found<T>) -> Found<T> {
+    earlier.ok().filter(|route| route.is_connected()).map_or(found, Ok)
 }
 
 /// Keeps the reason why a route is missing, with the fix for it.
@@ -46,8 +63,10 @@ async fn on_wayland(session: &Session, socket: PathBuf) -> Result<Capabilities> 
 /// The IPC socket of this very compositor: `SWAYSOCK` may be left over from an outer or earlier one.
 fn sway_socket(session: &Session, wayland: &Wayland) -> Result<PathBuf> {
     let siblings = session.runtime_dir().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
-    let named_so = siblings.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with("sway-ipc."));
-    let mut candidates = session.get("SWAYSOCK").map(PathBuf::from).into_iter().chain(named_so.map(|e| e.path()));
+    let named_so =
+        siblings.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with("sway-ipc."));
+    let mut candidates =
+        session.get("SWAYSOCK").map(PathBuf::from).into_iter().chain(named_so.map(|e| e.path()));
     candidates
         .find(|path| wayland.also_listens_on(path))
         .ok_or_else(|| model::error!(Unsupported, "the compositor offers no way to list windows"))

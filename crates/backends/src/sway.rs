@@ -101,9 +101,11 @@ impl Sway {
         let (inner, outer) = floating
             .and_then(|window| window.bounds.zip(window.decorated))
             .ok_or_else(|| error!(NotFound, "window {} has closed", window.id))?;
-        let (width, height) = (bounds.width + outer.width - inner.width, bounds.height + outer.height - inner.height);
+        let (width, height) =
+            (bounds.width + outer.width - inner.width, bounds.height + outer.height - inner.height);
         let (x, y) = (bounds.x + outer.x - inner.x, bounds.y + outer.y - inner.y);
-        self.command(window, &format!("resize set {width} px {height} px, move absolute position {x} {y}")).await
+        self.command(window, &format!("resize set {width} px {height} px, move absolute position {x} {y}"))
+            .await
     }
 }
 

@@ -21,7 +21,8 @@ pub fn pipe() -> Result<(OwnedFd, OwnedFd)> {
 
 pub async fn read(pipe: OwnedFd) -> Result<Bytes> {
     let mut data = Vec::new();
-    let mut pipe = Receiver::from_owned_fd(pipe).context("reading the clipboard")?.take(CLIPBOARD_LIMIT as u64 + 1);
+    let mut pipe =
+        Receiver::from_owned_fd(pipe).context("reading the clipboard")?.take(CLIPBOARD_LIMIT as u64 + 1);
     let reading = async { pipe.read_to_end(&mut data).await.context("reading the clipboard") };
     answered("the clipboard's owner", reading).await?;
     if data.len() > CLIPBOARD_LIMIT { Err(too_large()) } else { Ok(data.into()) }
@@ -29,5 +30,6 @@ pub async fn read(pipe: OwnedFd) -> Result<Bytes> {
 
 pub async fn write(pipe: OwnedFd, data: &[u8]) -> Result<()> {
     let mut pipe = Sender::from_owned_fd(pipe).context("serving the clipboard")?;
-    answered("the clipboard's reader", async { pipe.write_all(data).await.context("serving the clipboard") }).await
+    answered("the clipboard's reader", async { pipe.write_all(data).await.context("serving the clipboard") })
+        .await
 }

@@ -1,1 +1,35 @@
-fn main() {}
+//! The program: command line, MCP server and daemon.
+
+mod choice;
+mod cli;
+mod client;
+mod daemon;
+mod logging;
+mod mcp;
+mod settings;
+mod setup;
+mod wire;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}
+
+/// This program, for starting another part of it with only the environment of a login.
+fn own_command(arguments: &[&str]) -> std::process::Command {
+    // The link still works after an upgrade has replaced the file.
+    let program =
+        std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or("/proc/self/exe".into());
+    let mut command = std::process::Command::new(program);
+    command.args(arguments).env_clear().envs(desktops::own_session().variables).current_dir("/");
+    command
+}
+
+/// Runs a future on this thread alone, which keeps a call from waiting on wake-ups between threads.
+fn block_on<T>(future: impl Future<Output = model::Result<T>>) -> model::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = model::Context::context(runtime, "starting the runtime")?;
+    let outcome = tokio::task::LocalSet::new().block_on(&runtime, future);
+    // Not waiting for threads that are blocked on standard input or on a lock.
+    runtime.shutdown_background();
+    outcome
+}

@@ -34,7 +34,8 @@ impl View {
         let space = ImageSpace { area: self.area, size };
         let mut canvas = RgbImage::new(size.width, size.height);
         for shot in &self.shots {
-            let (Some(source), Some(target)) = (shot.space().to_pixels(self.area), space.to_pixels(shot.bounds))
+            let (Some(source), Some(target)) =
+                (shot.space().to_pixels(self.area), space.to_pixels(shot.bounds))
             else {
                 continue;
             };
@@ -64,7 +65,8 @@ fn resized(image: RgbImage, size: Size) -> Result<RgbImage> {
     }
     let source = ImageRef::new(image.width(), image.height(), &image, PixelType::U8x3).context("resizing")?;
     let mut result = RgbImage::new(size.width, size.height);
-    let mut target = Image::from_slice_u8(size.width, size.height, &mut result, PixelType::U8x3).context("resizing")?;
+    let mut target =
+        Image::from_slice_u8(size.width, size.height, &mut result, PixelType::U8x3).context("resizing")?;
     // Sharp enough for small text, at half the work of Lanczos.
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
     Resizer::new().resize(&source, &mut target, &options).context("resizing")?;

@@ -78,7 +78,10 @@ fn png(view: &View, size: Size) -> Result<Vec<u8>> {
     let mut encoder = png::Encoder::new(&mut data, size.width, size.height);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header().context("encoding a PNG")?;
-    writer.write_chunk(png::chunk::IDAT, &compressed).and_then(|()| writer.finish()).context("encoding a PNG")?;
+    writer
+        .write_chunk(png::chunk::IDAT, &compressed)
+        .and_then(|()| writer.finish())
+        .context("encoding a PNG")?;
     Ok(data)
 }
 

@@ -26,7 +26,12 @@ const DOT: u32 = 2;
 const COLOURS: [Rgb<u8>; 4] = [Rgb([200, 20, 60]), Rgb([0, 90, 200]), Rgb([0, 120, 60]), Rgb([130, 40, 180])];
 
 pub fn draw(image: &mut RgbImage, space: &ImageSpace, marks: &[Mark]) {
-    let placed = || marks.iter().filter_map(|mark| Some((mark, space.to_pixels(mark.bounds)?))).zip(COLOURS.iter().cycle());
+    let placed = || {
+        marks
+            .iter()
+            .filter_map(|mark| Some((mark, space.to_pixels(mark.bounds)?)))
+            .zip(COLOURS.iter().cycle())
+    };
     for ((_, rect), &colour) in placed() {
         fill(image, (rect.x, rect.y), (rect.width, 1), colour);
         fill(image, (rect.x, rect.y + rect.height - 1), (rect.width, 1), colour);

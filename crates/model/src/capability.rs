@@ -42,7 +42,11 @@ pub trait Windows: Route {
 
     /// Finds the bounds of a visible window that [`Windows::list`] gave none for.
     async fn locate(&self, window: &Window) -> Result<Rect> {
-        bail!(Unsupported, "this desktop does not say where window {} is; click by position instead", window.id)
+        bail!(
+            Unsupported,
+            "this desktop does not say where window {} is; click by position instead",
+            window.id
+        )
     }
 
     /// Returns once the window has taken in all input sent so far, if there is a way to ask it.

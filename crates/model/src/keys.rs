@@ -54,9 +54,15 @@ impl Button {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PointerEvent {
     Move(Point),
-    Button { button: Button, down: bool },
+    Button {
+        button: Button,
+        down: bool,
+    },
     /// Wheel notches; positive is right and down.
-    Scroll { dx: i32, dy: i32 },
+    Scroll {
+        dx: i32,
+        dy: i32,
+    },
 }
 
 /// The symbol that types a character. Control characters have none, but newline and tab.
@@ -83,7 +89,10 @@ fn modifier(name: &str) -> Option<Keysym> {
         "alt" | "option" | "altleft" | "leftalt" => Keysym::Alt_L,
         "super" | "meta" | "win" | "windows" | "cmd" | "command" | "logo" | "mod4" => Keysym::Super_L,
         "altgr" | "altgraph" => Keysym::ISO_Level3_Shift,
-        _ => return Some(xkb::keysym_from_name(name, xkb::KEYSYM_CASE_INSENSITIVE)).filter(|k| k.is_modifier_key()),
+        _ => {
+            return Some(xkb::keysym_from_name(name, xkb::KEYSYM_CASE_INSENSITIVE))
+                .filter(|k| k.is_modifier_key());
+        }
     })
 }
 

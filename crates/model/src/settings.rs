@@ -61,11 +61,7 @@ table!(Timing {
     application_timeout_ms: u32 = 2000,
 });
 
-table!(PrivateDesktop {
-    width: u32 = 1280,
-    height: u32 = 800,
-    scale: f64 = 1.0,
-});
+table!(PrivateDesktop { width: u32 = 1280, height: u32 = 800, scale: f64 = 1.0 });
 
 table!(Routes {
     /// How to reach the screen and the input devices.

@@ -34,7 +34,9 @@ pub fn shortened(text: &str, limit: usize) -> String {
 pub fn program_name(path: &str) -> &str {
     let mut name = path.rsplit('/').next().unwrap_or(path);
     // Wrapping twice gives `.foo-wrapped_` or `..foo-wrapped-wrapped`.
-    while let Some(inner) = name.strip_prefix('.').and_then(|n| n.trim_end_matches('_').strip_suffix("-wrapped")) {
+    while let Some(inner) =
+        name.strip_prefix('.').and_then(|n| n.trim_end_matches('_').strip_suffix("-wrapped"))
+    {
         name = inner;
     }
     name

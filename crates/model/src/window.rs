@@ -41,7 +41,10 @@ pub enum WindowChange {
     /// Show, raise and focus.
     Activate,
     /// Put the corner of `bounds` here.
-    Move { x: i32, y: i32 },
+    Move {
+        x: i32,
+        y: i32,
+    },
     /// Give `bounds` this size.
     Resize(Size),
     Close,

@@ -47,7 +47,14 @@ impl<I: Proxy> Handler<I> {
 }
 
 impl<I: Proxy> Dispatch<I, Handler<I>> for Events {
-    fn event(_: &mut Self, _: &I, event: I::Event, handler: &Handler<I>, _: &Connection, _: &QueueHandle<Self>) {
+    fn event(
+        _: &mut Self,
+        _: &I,
+        event: I::Event,
+        handler: &Handler<I>,
+        _: &Connection,
+        _: &QueueHandle<Self>,
+    ) {
         (handler.0.lock())(event);
     }
 }
@@ -86,7 +93,8 @@ fn listener_of(socket: &UnixStream) -> Option<Pid> {
 impl Wayland {
     pub async fn connect(path: &Path) -> Result<Arc<Self>> {
         let attempt = format!("connecting to the compositor at {}", path.display());
-        let socket = tokio::net::UnixStream::connect(path).await.and_then(|s| s.into_std()).context(&attempt)?;
+        let socket =
+            tokio::net::UnixStream::connect(path).await.and_then(|s| s.into_std()).context(&attempt)?;
         let compositor = listener_of(&socket);
         let readiness = socket.try_clone().context(&attempt)?;
         let connection = Connection::from_socket(socket).context(&attempt)?;

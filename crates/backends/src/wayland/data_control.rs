@@ -142,7 +142,9 @@ macro_rules! data_control {
 
 mod ext {
     use wayland_protocols::ext::data_control::v1::client::{
-        ext_data_control_device_v1::{EVT_DATA_OFFER_OPCODE, Event as DeviceEvent, ExtDataControlDeviceV1 as Device},
+        ext_data_control_device_v1::{
+            EVT_DATA_OFFER_OPCODE, Event as DeviceEvent, ExtDataControlDeviceV1 as Device,
+        },
         ext_data_control_manager_v1::ExtDataControlManagerV1 as Manager,
         ext_data_control_offer_v1::{Event as OfferEvent, ExtDataControlOfferV1 as Offered},
         ext_data_control_source_v1::{Event as SourceEvent, ExtDataControlSourceV1 as Source},
@@ -153,7 +155,9 @@ mod ext {
 
 mod wlr {
     use wayland_protocols_wlr::data_control::v1::client::{
-        zwlr_data_control_device_v1::{EVT_DATA_OFFER_OPCODE, Event as DeviceEvent, ZwlrDataControlDeviceV1 as Device},
+        zwlr_data_control_device_v1::{
+            EVT_DATA_OFFER_OPCODE, Event as DeviceEvent, ZwlrDataControlDeviceV1 as Device,
+        },
         zwlr_data_control_manager_v1::ZwlrDataControlManagerV1 as Manager,
         zwlr_data_control_offer_v1::{Event as OfferEvent, ZwlrDataControlOfferV1 as Offered},
         zwlr_data_control_source_v1::{Event as SourceEvent, ZwlrDataControlSourceV1 as Source},

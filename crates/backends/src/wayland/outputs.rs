@@ -26,7 +26,11 @@ impl Facts {
         let across = if self.transform.quarter_turns % 2 == 1 { self.mode.1 } else { self.mode.0 };
         let scale = f64::from(across) / f64::from(self.bounds.width.max(1));
         // Logical sizes are rounded, and Wayland's scales are in 120ths.
-        Output { name: self.name.clone(), bounds: self.bounds, scale: (scale * 120.0).round().max(1.0) / 120.0 }
+        Output {
+            name: self.name.clone(),
+            bounds: self.bounds,
+            scale: (scale * 120.0).round().max(1.0) / 120.0,
+        }
     }
 }
 
@@ -46,7 +50,8 @@ super::route!(Outputs, "xdg-output");
 
 impl Outputs {
     pub fn new(wayland: &Arc<Wayland>) -> Result<Arc<Self>> {
-        let outputs = Self { wayland: wayland.clone(), manager: wayland.bind(2..=3)?, bound: Mutex::default() };
+        let outputs =
+            Self { wayland: wayland.clone(), manager: wayland.bind(2..=3)?, bound: Mutex::default() };
         outputs.follow_registry();
         Ok(Arc::new(outputs))
     }
@@ -62,7 +67,11 @@ impl Outputs {
     /// The least rectangle around all monitors, as last heard.
     pub fn extent(&self) -> Option<Rect> {
         let bound = self.bound.lock();
-        bound.values().map(|bound| bound.facts.lock().bounds).filter(|rect| !rect.is_empty()).reduce(Rect::union)
+        bound
+            .values()
+            .map(|bound| bound.facts.lock().bounds)
+            .filter(|rect| !rect.is_empty())
+            .reduce(Rect::union)
     }
 
     /// Returns whether a monitor is new.
@@ -94,7 +103,9 @@ impl Outputs {
             let Facts { name: known_name, bounds, .. } = &mut *logical.lock();
             match event {
                 zxdg_output_v1::Event::LogicalPosition { x, y } => (bounds.x, bounds.y) = (x, y),
-                zxdg_output_v1::Event::LogicalSize { width, height } => (bounds.width, bounds.height) = (width, height),
+                zxdg_output_v1::Event::LogicalSize { width, height } => {
+                    (bounds.width, bounds.height) = (width, height)
+                }
                 zxdg_output_v1::Event::Name { name } => *known_name = name,
                 _ => {}
             }

@@ -6,7 +6,9 @@ use async_trait::async_trait;
 use futures_util::{StreamExt, stream};
 use model::{Capture, Frame, Frames, Output, Result, Size, bail, error};
 use wayland_client::Proxy;
-use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_frame_v1::{Event, Flags, ZwlrScreencopyFrameV1};
+use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_frame_v1::{
+    Event, Flags, ZwlrScreencopyFrameV1,
+};
 use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1 as Manager;
 
 use super::Outputs;
@@ -26,7 +28,11 @@ super::route!(Screencopy, "wlr-screencopy");
 impl Screencopy {
     pub fn new(wayland: &Arc<Wayland>, outputs: &Arc<Outputs>) -> Result<Arc<Self>> {
         wayland.global::<Manager>(2)?;
-        Ok(Arc::new(Self { wayland: wayland.clone(), outputs: outputs.clone(), shm: Arc::new(Shm::new(wayland)?) }))
+        Ok(Arc::new(Self {
+            wayland: wayland.clone(),
+            outputs: outputs.clone(),
+            shm: Arc::new(Shm::new(wayland)?),
+        }))
     }
 
     async fn copy(&self, manager: &Manager, output: &Output, cursor: bool, on_damage: bool) -> Result<Frame> {
@@ -43,7 +49,8 @@ impl Screencopy {
             match self.wayland.next(&mut events).await? {
                 Event::Buffer { format, width, height, stride } => {
                     let format = format.into_result().ok();
-                    shape = shape.or(format.and_then(|format| Shape::new(Size { width, height }, stride, format)));
+                    shape = shape
+                        .or(format.and_then(|format| Shape::new(Size { width, height }, stride, format)));
                     if manager.version() < 3 {
                         break;
                     }

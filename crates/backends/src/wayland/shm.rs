@@ -31,7 +31,12 @@ impl Shape {
             _ => return None,
         };
         let holds_a_row = stride as usize >= size.width as usize * format.bytes_per_pixel();
-        (holds_a_row && size.width > 0 && size.height > 0).then_some(Self { size, stride, wire_format, format })
+        (holds_a_row && size.width > 0 && size.height > 0).then_some(Self {
+            size,
+            stride,
+            wire_format,
+            format,
+        })
     }
 }
 
@@ -58,9 +63,11 @@ impl Shm {
         let length = shape.stride as usize * shape.size.height as usize;
         Buffer::new(length, |file| {
             let queue = &self.wayland.queue;
-            let (width, height, stride) = (shape.size.width as i32, shape.size.height as i32, shape.stride as i32);
+            let (width, height, stride) =
+                (shape.size.width as i32, shape.size.height as i32, shape.stride as i32);
             let pool = self.shm.create_pool(file.as_fd(), length as i32, queue, Handler::ignore());
-            let buffer = pool.create_buffer(0, width, height, stride, shape.wire_format, queue, Handler::ignore());
+            let buffer =
+                pool.create_buffer(0, width, height, stride, shape.wire_format, queue, Handler::ignore());
             pool.destroy();
             Ok(Shared { buffer: Owned(buffer, WlBuffer::destroy), shape })
         })

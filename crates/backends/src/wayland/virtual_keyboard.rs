@@ -27,7 +27,8 @@ use crate::shared_memory::anonymous_file;
 const ROWS: [(&str, u32, u32); 4] = [("AE", 2, 12), ("AD", 16, 12), ("AC", 30, 11), ("AB", 44, 10)];
 
 fn printable_keys() -> impl Iterator<Item = (String, Keycode)> {
-    let row = |(row, first, length)| (0..length).map(move |i| (format!("{row}{:02}", i + 1), Keycode(first + i)));
+    let row =
+        |(row, first, length)| (0..length).map(move |i| (format!("{row}{:02}", i + 1), Keycode(first + i)));
     ROWS.into_iter().flat_map(row)
 }
 
@@ -36,7 +37,10 @@ fn keymap(extra: &[Keysym]) -> Result<xkb::Keymap> {
     let mut keys = String::new();
     for ((name, _), pair) in printable_keys().zip(extra.chunks(2)) {
         let (third, fourth) = (pair[0].raw(), pair[pair.len() - 1].raw());
-        let _ = write!(keys, r#"key <{name}> {{ type="FOUR_LEVEL", [ NoSymbol, NoSymbol, {third:#x}, {fourth:#x} ] }};"#);
+        let _ = write!(
+            keys,
+            r#"key <{name}> {{ type="FOUR_LEVEL", [ NoSymbol, NoSymbol, {third:#x}, {fourth:#x} ] }};"#
+        );
     }
     let text = format!(
         r#"xkb_keymap {{ xkb_keycodes {{ include "evdev" }}; xkb_types {{ include "complete" }};
@@ -44,7 +48,9 @@ fn keymap(extra: &[Keysym]) -> Result<xkb::Keymap> {
     );
     let context = xkb::Context::new(xkb::CONTEXT_NO_ENVIRONMENT_NAMES);
     xkb::Keymap::new_from_string(&context, text, xkb::KEYMAP_FORMAT_TEXT_V1, xkb::KEYMAP_COMPILE_NO_FLAGS)
-        .ok_or_else(|| error!(Unsupported, "the US keymap does not compile; install xkeyboard-config (xkb-data)"))
+        .ok_or_else(|| {
+            error!(Unsupported, "the US keymap does not compile; install xkeyboard-config (xkb-data)")
+        })
 }
 
 pub struct VirtualKeyboard {
@@ -101,7 +107,9 @@ impl Keyboard for VirtualKeyboard {
         let mut spares = self.spares.lock();
         let (strokes, changed) = spares.plan(&self.layout, symbols);
         if changed {
-            keymap(&spares.bound).and_then(|keymap| self.upload(&keymap)).inspect_err(|_| spares.bound.clear())?;
+            keymap(&spares.bound)
+                .and_then(|keymap| self.upload(&keymap))
+                .inspect_err(|_| spares.bound.clear())?;
         }
         Ok(strokes)
     }

@@ -27,7 +27,8 @@ super::route!(VirtualPointer, "virtual-pointer");
 impl VirtualPointer {
     pub fn new(wayland: &Arc<Wayland>, outputs: &Arc<Outputs>) -> Result<Arc<Self>> {
         let manager: ZwlrVirtualPointerManagerV1 = wayland.bind(1..=1)?;
-        let device = manager.create_virtual_pointer(Some(&wayland.seat()?), &wayland.queue, Handler::ignore());
+        let device =
+            manager.create_virtual_pointer(Some(&wayland.seat()?), &wayland.queue, Handler::ignore());
         Ok(Arc::new(Self { wayland: wayland.clone(), outputs: outputs.clone(), device }))
     }
 

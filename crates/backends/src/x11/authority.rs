@@ -15,7 +15,8 @@ pub fn cookie(session: &Session, family: Family, address: &[u8], display: u16) -
     loop {
         let entry_family = Family::from(number(&mut rest)?);
         let [entry_address, entry_display, scheme, cookie] = [(); 4].map(|()| field(&mut rest));
-        let is_this_host = entry_family == Family::WILD || (entry_family == family && entry_address? == address);
+        let is_this_host =
+            entry_family == Family::WILD || (entry_family == family && entry_address? == address);
         let is_this_display = entry_display?.is_empty() || entry_display? == display.to_string().as_bytes();
         if is_this_host && is_this_display && scheme? == SCHEME {
             return cookie.map(Vec::from);

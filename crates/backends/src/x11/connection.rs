@@ -40,17 +40,23 @@ impl Server {
     fn connect(session: &Session, display: &str) -> Result<Self> {
         let attempt = format!("connecting to the X server at {display}");
         let parsed = parse_display(Some(display)).context(&attempt)?;
-        let Some((stream, (family, address))) = parsed.connect_instruction().find_map(|to| DefaultStream::connect(&to).ok())
+        let Some((stream, (family, address))) =
+            parsed.connect_instruction().find_map(|to| DefaultStream::connect(&to).ok())
         else {
             bail!(Unavailable, "no X server listens at {display}");
         };
         let cookie = authority::cookie(session, family, &address, parsed.display);
         let (scheme, cookie) = cookie.map(|cookie| (authority::SCHEME.to_vec(), cookie)).unwrap_or_default();
         let screen = usize::from(parsed.screen);
-        let connection =
-            RustConnection::connect_to_stream_with_auth_info(stream, screen, scheme, cookie).context(&attempt)?;
+        let connection = RustConnection::connect_to_stream_with_auth_info(stream, screen, scheme, cookie)
+            .context(&attempt)?;
         let atoms = Atoms::new(&connection).context(&attempt)?.reply().context(&attempt)?;
-        Ok(Self { root: connection.setup().roots[screen].root, connection, atoms, lost: AtomicBool::new(false) })
+        Ok(Self {
+            root: connection.setup().roots[screen].root,
+            connection,
+            atoms,
+            lost: AtomicBool::new(false),
+        })
     }
 
     pub fn property(
@@ -96,7 +102,10 @@ impl X11 {
         !self.server.lost.load(Ordering::Relaxed)
     }
 
-    pub async fn run<T: Send + 'static>(&self, requests: impl FnOnce(&Server) -> XResult<T> + Send + 'static) -> Result<T> {
+    pub async fn run<T: Send + 'static>(
+        &self,
+        requests: impl FnOnce(&Server) -> XResult<T> + Send + 'static,
+    ) -> Result<T> {
         let server = self.server.clone();
         on_thread(move || {
             let result = requests(&server).and_then(|value| Ok(server.connection.flush().map(|()| value)?));
@@ -127,7 +136,10 @@ impl Drop for X11 {
 }
 
 async fn on_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    answered("the X server", async { tokio::task::spawn_blocking(work).await.context("talking to the X server")? }).await
+    answered("the X server", async {
+        tokio::task::spawn_blocking(work).await.context("talking to the X server")?
+    })
+    .await
 }
 
 /// The events that have come since this was made.

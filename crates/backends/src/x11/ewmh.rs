@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use async_trait::async_trait;
 use model::{Rect, Result, Window, WindowChange, WindowId, Windows, bail, quoted};
 use x11rb::CURRENT_TIME;
+use x11rb::protocol::Event;
 use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _};
 use x11rb::protocol::xproto::{
-    Atom, AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConfigureWindowAux, ConnectionExt, EventMask,
-    GetPropertyReply, Gravity, InputFocus, MapState, StackMode,
+    Atom, AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConfigureWindowAux, ConnectionExt,
+    EventMask, GetPropertyReply, Gravity, InputFocus, MapState, StackMode,
 };
-use x11rb::protocol::Event;
 
 use super::connection::{Server, X11, XResult, numbers};
 use crate::deadline::answered;
@@ -42,7 +42,12 @@ fn text(property: &GetPropertyReply) -> String {
 fn with_margins(rect: Rect, margins: &GetPropertyReply, outwards: i32) -> Rect {
     let [left, right, top, bottom] = numbers(margins)[..] else { return rect };
     let by = |margin: u32| i32::from(margin as i16) * outwards;
-    Rect::from_edges(rect.x - by(left), rect.y - by(top), rect.right() + by(right), rect.bottom() + by(bottom))
+    Rect::from_edges(
+        rect.x - by(left),
+        rect.y - by(top),
+        rect.right() + by(right),
+        rect.bottom() + by(bottom),
+    )
 }
 
 impl Server {
@@ -79,7 +84,12 @@ impl Server {
     }
 
     /// Sends all questions about a window, and returns what collects the answers.
-    fn describe(&self, id: u32, managed: bool, workspaces: &[String]) -> XResult<impl FnOnce() -> XResult<Option<Window>>> {
+    fn describe(
+        &self,
+        id: u32,
+        managed: bool,
+        workspaces: &[String],
+    ) -> XResult<impl FnOnce() -> XResult<Option<Window>>> {
         let atoms = self.atoms;
         let name = self.property(id, atoms._NET_WM_NAME)?;
         let old_name = self.property(id, AtomEnum::WM_NAME)?;
@@ -100,28 +110,43 @@ impl Server {
             let (attributes, kinds) = (attributes.reply()?, numbers(&kinds.reply()?));
             let mapped = attributes.map_state == MapState::VIEWABLE;
             let furniture = [atoms._NET_WM_WINDOW_TYPE_DOCK, atoms._NET_WM_WINDOW_TYPE_DESKTOP];
-            if kinds.iter().any(|kind| furniture.contains(kind)) || attributes.override_redirect || !(managed || mapped) {
+            if kinds.iter().any(|kind| furniture.contains(kind))
+                || attributes.override_redirect
+                || !(managed || mapped)
+            {
                 return Ok(None);
             }
             let (geometry, corner, states) = (geometry.reply()?, corner.reply()?, numbers(&states.reply()?));
-            let drawn = Rect::new(corner.dst_x.into(), corner.dst_y.into(), geometry.width.into(), geometry.height.into());
+            let drawn = Rect::new(
+                corner.dst_x.into(),
+                corner.dst_y.into(),
+                geometry.width.into(),
+                geometry.height.into(),
+            );
             let bounds = with_margins(drawn, &shadow.reply()?, -1);
             let name = name.reply()?;
-            let class = text(&class.reply()?).split('\0').nth(1).filter(|class| !class.is_empty()).map(String::from);
+            let class =
+                text(&class.reply()?).split('\0').nth(1).filter(|class| !class.is_empty()).map(String::from);
             let workspace = numbers(&workspace.reply()?).first().copied().filter(|index| *index < 0xffff);
             Ok(Some(Window {
                 id: WindowId(id.into()),
                 title: text(&if name.type_ == x11rb::NONE { old_name.reply()? } else { name }),
                 app_id: class.clone(),
                 wm_class: class,
-                pid: owner.reply()?.ids.first().and_then(|id| id.value.first().copied()).filter(|pid| *pid != 0),
+                pid: owner
+                    .reply()?
+                    .ids
+                    .first()
+                    .and_then(|id| id.value.first().copied())
+                    .filter(|pid| *pid != 0),
                 focused: false,
                 bounds: Some(bounds),
                 decorated: Some(with_margins(bounds, &border.reply()?, 1)),
                 visible: mapped && !states.contains(&atoms._NET_WM_STATE_HIDDEN),
                 maximized: states.contains(&atoms._NET_WM_STATE_MAXIMIZED_VERT),
                 fullscreen: states.contains(&atoms._NET_WM_STATE_FULLSCREEN),
-                workspace: workspace.map(|i| workspaces.get(i as usize).cloned().unwrap_or_else(|| (i + 1).to_string())),
+                workspace: workspace
+                    .map(|i| workspaces.get(i as usize).cloned().unwrap_or_else(|| (i + 1).to_string())),
                 x11: true,
             }))
         })
@@ -140,12 +165,17 @@ impl Server {
     }
 
     fn set_maximized(&self, id: u32, on: bool) -> XResult<()> {
-        let (across, down) = (self.atoms._NET_WM_STATE_MAXIMIZED_HORZ, self.atoms._NET_WM_STATE_MAXIMIZED_VERT);
+        let (across, down) =
+            (self.atoms._NET_WM_STATE_MAXIMIZED_HORZ, self.atoms._NET_WM_STATE_MAXIMIZED_VERT);
         self.ask_manager(id, self.atoms._NET_WM_STATE, [on.into(), across, down, FROM_PAGER, 0])
     }
 
     fn set_fullscreen(&self, id: u32, on: bool) -> XResult<()> {
-        self.ask_manager(id, self.atoms._NET_WM_STATE, [on.into(), self.atoms._NET_WM_STATE_FULLSCREEN, 0, FROM_PAGER, 0])
+        self.ask_manager(
+            id,
+            self.atoms._NET_WM_STATE,
+            [on.into(), self.atoms._NET_WM_STATE_FULLSCREEN, 0, FROM_PAGER, 0],
+        )
     }
 
     fn activate(&self, id: u32, managed: bool) -> XResult<()> {
@@ -158,7 +188,8 @@ impl Server {
     }
 
     fn place(&self, id: u32, bounds: Rect, managed: bool) -> XResult<()> {
-        let Rect { x, y, width, height } = with_margins(bounds, &self.property(id, self.atoms._GTK_FRAME_EXTENTS)?.reply()?, 1);
+        let Rect { x, y, width, height } =
+            with_margins(bounds, &self.property(id, self.atoms._GTK_FRAME_EXTENTS)?.reply()?, 1);
         if !managed {
             let place = ConfigureWindowAux::new().x(x).y(y).width(width as u32).height(height as u32);
             self.connection.configure_window(id, &place)?;
@@ -168,20 +199,33 @@ impl Server {
         self.set_maximized(id, false)?;
         // Static gravity makes these the window's own coordinates and not its frame's; all four are given.
         let flags = u32::from(Gravity::STATIC) | (0b1111 << 8) | (FROM_PAGER << 12);
-        self.ask_manager(id, self.atoms._NET_MOVERESIZE_WINDOW, [flags, x as u32, y as u32, width as u32, height as u32])
+        self.ask_manager(
+            id,
+            self.atoms._NET_MOVERESIZE_WINDOW,
+            [flags, x as u32, y as u32, width as u32, height as u32],
+        )
     }
 
     fn change(&self, window: &Window, change: &WindowChange, workspace: u32) -> XResult<()> {
-        let (id, bounds, managed) = (window.id.0 as u32, window.bounds.unwrap_or_default(), self.clients()?.1);
+        let (id, bounds, managed) =
+            (window.id.0 as u32, window.bounds.unwrap_or_default(), self.clients()?.1);
         match *change {
             WindowChange::Activate => self.activate(id, managed),
             WindowChange::Move { x, y } => self.place(id, Rect { x, y, ..bounds }, managed),
-            WindowChange::Resize(size) => {
-                self.place(id, Rect { width: size.width as i32, height: size.height as i32, ..bounds }, managed)
+            WindowChange::Resize(size) => self.place(
+                id,
+                Rect { width: size.width as i32, height: size.height as i32, ..bounds },
+                managed,
+            ),
+            WindowChange::Close if !managed => {
+                self.tell_window(id, self.atoms.WM_DELETE_WINDOW, CURRENT_TIME)
             }
-            WindowChange::Close if !managed => self.tell_window(id, self.atoms.WM_DELETE_WINDOW, CURRENT_TIME),
-            WindowChange::Close => self.ask_manager(id, self.atoms._NET_CLOSE_WINDOW, [CURRENT_TIME, FROM_PAGER, 0, 0, 0]),
-            WindowChange::Minimize => self.ask_manager(id, self.atoms.WM_CHANGE_STATE, [ICONIC_STATE, 0, 0, 0, 0]),
+            WindowChange::Close => {
+                self.ask_manager(id, self.atoms._NET_CLOSE_WINDOW, [CURRENT_TIME, FROM_PAGER, 0, 0, 0])
+            }
+            WindowChange::Minimize => {
+                self.ask_manager(id, self.atoms.WM_CHANGE_STATE, [ICONIC_STATE, 0, 0, 0, 0])
+            }
             WindowChange::Maximize => self.set_maximized(id, true),
             WindowChange::Fullscreen => self.set_fullscreen(id, true),
             WindowChange::Restore => {
@@ -189,7 +233,9 @@ impl Server {
                 self.set_maximized(id, false)?;
                 if window.visible { Ok(()) } else { self.activate(id, managed) }
             }
-            WindowChange::ToWorkspace(_) => self.ask_manager(id, self.atoms._NET_WM_DESKTOP, [workspace, FROM_PAGER, 0, 0, 0]),
+            WindowChange::ToWorkspace(_) => {
+                self.ask_manager(id, self.atoms._NET_WM_DESKTOP, [workspace, FROM_PAGER, 0, 0, 0])
+            }
         }
     }
 }
@@ -205,7 +251,8 @@ impl Ewmh {
     /// By its name, or by its number from 1.
     async fn workspace_index(&self, name: &str) -> Result<u32> {
         let names = self.x.run(|x| x.workspace_names()?()).await?;
-        let numbered = || name.parse::<usize>().ok()?.checked_sub(1).filter(|i| names.is_empty() || *i < names.len());
+        let numbered =
+            || name.parse::<usize>().ok()?.checked_sub(1).filter(|i| names.is_empty() || *i < names.len());
         match names.iter().position(|known| known == name).or_else(numbered) {
             Some(index) => Ok(index as u32),
             None => bail!(NotFound, "there is no workspace {}; there are {names:?}", quoted(name)),
@@ -227,7 +274,9 @@ impl Windows for Ewmh {
                 WindowChange::Maximize => return Err(i3_ipc::cannot_maximize()),
                 WindowChange::Minimize => return command("move scratchpad").await,
                 WindowChange::ToWorkspace(name) => return command(&i3_ipc::move_to_workspace(name)?).await,
-                WindowChange::Move { .. } | WindowChange::Resize(_) => command("fullscreen disable, floating enable").await?,
+                WindowChange::Move { .. } | WindowChange::Resize(_) => {
+                    command("fullscreen disable, floating enable").await?
+                }
                 _ => {}
             }
         } else if let WindowChange::ToWorkspace(name) = change {
@@ -257,7 +306,9 @@ impl Windows for Ewmh {
             return Ok(());
         }
         let answer = events.next(|event| match event {
-            Event::ClientMessage(message) => (message.data.as_data32()[..3] == [ping, stamp, id]).then_some(()),
+            Event::ClientMessage(message) => {
+                (message.data.as_data32()[..3] == [ping, stamp, id]).then_some(())
+            }
             Event::DestroyNotify(gone) => (gone.window == id).then_some(()),
             _ => None,
         });

@@ -6,7 +6,9 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use model::{Button, KeyEvent, Keyboard, Keycode, Keysym, Point, Pointer, PointerEvent, Result, Stroke, bail};
+use model::{
+    Button, KeyEvent, Keyboard, Keycode, Keysym, Point, Pointer, PointerEvent, Result, Stroke, bail,
+};
 use parking_lot::Mutex;
 use x11rb::protocol::xkb::{self, ConnectionExt as _, Group, ID};
 use x11rb::protocol::xproto::{self, ConnectionExt, ModMask};
@@ -41,12 +43,24 @@ impl Input {
 
 impl Server {
     fn fake(&self, kind: u8, detail: u8, (x, y): (i32, i32)) -> XResult<()> {
-        self.connection.xtest_fake_input(kind, detail, x11rb::CURRENT_TIME, self.root, x as i16, y as i16, 0)?;
+        self.connection.xtest_fake_input(
+            kind,
+            detail,
+            x11rb::CURRENT_TIME,
+            self.root,
+            x as i16,
+            y as i16,
+            0,
+        )?;
         Ok(())
     }
 
     fn button(&self, number: u8, down: bool) -> XResult<()> {
-        self.fake(if down { xproto::BUTTON_PRESS_EVENT } else { xproto::BUTTON_RELEASE_EVENT }, number, (0, 0))
+        self.fake(
+            if down { xproto::BUTTON_PRESS_EVENT } else { xproto::BUTTON_RELEASE_EVENT },
+            number,
+            (0, 0),
+        )
     }
 
     fn key(&self, KeyEvent { key, down }: KeyEvent) -> XResult<()> {
@@ -57,12 +71,26 @@ impl Server {
     fn set_caps_lock(&self, on: bool) -> XResult<()> {
         let (keyboard, none) = (ID::USE_CORE_KBD.into(), ModMask::default());
         let locks = if on { ModMask::LOCK } else { none };
-        self.connection.xkb_latch_lock_state(keyboard, ModMask::LOCK, locks, false, Group::M1, none, false, 0)?;
+        self.connection.xkb_latch_lock_state(
+            keyboard,
+            ModMask::LOCK,
+            locks,
+            false,
+            Group::M1,
+            none,
+            false,
+            0,
+        )?;
         Ok(())
     }
 
     fn bind(&self, key: Keycode, levels: [Keysym; 2]) -> XResult<()> {
-        self.connection.change_keyboard_mapping(1, (key.0 + XKB_OFFSET) as u8, 2, &levels.map(Keysym::raw))?;
+        self.connection.change_keyboard_mapping(
+            1,
+            (key.0 + XKB_OFFSET) as u8,
+            2,
+            &levels.map(Keysym::raw),
+        )?;
         Ok(())
     }
 
@@ -75,7 +103,12 @@ impl Server {
         if lifted_caps_lock {
             self.set_caps_lock(false)?;
         }
-        Ok(Borrowed { layout, spares: Spares { places: unused, bound: Vec::new() }, keys_bound: 0, lifted_caps_lock })
+        Ok(Borrowed {
+            layout,
+            spares: Spares { places: unused, bound: Vec::new() },
+            keys_bound: 0,
+            lifted_caps_lock,
+        })
     }
 }
 
@@ -87,7 +120,8 @@ impl Pointer for Input {
             .run(move |x| {
                 // XTEST's buttons go through the pointer's mapping, which is reversed for the left hand.
                 let mapping = x.connection.get_pointer_mapping()?.reply()?.map;
-                let physical = |number: u8| mapping.iter().position(|to| *to == number).map_or(number, |i| i as u8 + 1);
+                let physical =
+                    |number: u8| mapping.iter().position(|to| *to == number).map_or(number, |i| i as u8 + 1);
                 for event in events {
                     match event {
                         PointerEvent::Move(point) => x.fake(xproto::MOTION_NOTIFY_EVENT, 0, point.pixel())?,
@@ -156,7 +190,9 @@ impl Keyboard for Input {
 
     async fn send(&self, events: &[KeyEvent]) -> Result<()> {
         let events = events.to_vec();
-        self.x.run(move |x| events.into_iter().try_for_each(|event| x.key(event)).and_then(|()| x.sync())).await
+        self.x
+            .run(move |x| events.into_iter().try_for_each(|event| x.key(event)).and_then(|()| x.sync()))
+            .await
     }
 
     async fn restore(&self) -> Result<()> {

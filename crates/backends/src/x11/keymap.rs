@@ -24,7 +24,12 @@ impl Map {
     }
 
     fn symbol(&self, key: Keycode, group: u8, modifiers: u16) -> Option<Keysym> {
-        let key = self.0.map.syms_rtrn.as_ref()?.get((key.0 + XKB_OFFSET - u32::from(self.0.first_key_sym)) as usize)?;
+        let key = self
+            .0
+            .map
+            .syms_rtrn
+            .as_ref()?
+            .get((key.0 + XKB_OFFSET - u32::from(self.0.first_key_sym)) as usize)?;
         let group = usize::from(group.checked_rem(key.group_info & 0x0f)?);
         let kind = self.0.map.types_rtrn.as_ref()?.get(usize::from(key.kt_index[group]))?;
         let relevant = modifiers & u16::from(kind.mods_mask);
@@ -35,7 +40,8 @@ impl Map {
 
     /// The modifier that the key for `symbol` sets.
     fn mask_of(&self, symbol: Keysym, group: u8) -> u16 {
-        let gives_it = |code: u8| self.symbol(Keycode(u32::from(code) - XKB_OFFSET), group, 0) == Some(symbol);
+        let gives_it =
+            |code: u8| self.symbol(Keycode(u32::from(code) - XKB_OFFSET), group, 0) == Some(symbol);
         let mut modifiers = self.0.map.modmap_rtrn.iter().flatten();
         modifiers.find(|modifier| gives_it(modifier.keycode)).map_or(0, |modifier| modifier.mods.into())
     }
@@ -48,7 +54,26 @@ impl Keymap {
         let state = x.connection.xkb_get_state(keyboard)?;
         let parts = MapPart::KEY_TYPES | MapPart::KEY_SYMS | MapPart::MODIFIER_MAP;
         let (no_parts, no_modifiers) = (0u16.into(), 0u16.into());
-        let map = x.connection.xkb_get_map(keyboard, parts, no_parts, 0, 0, 0, 0, 0, 0, 0, 0, no_modifiers, 0, 0, 0, 0, 0, 0)?;
+        let map = x.connection.xkb_get_map(
+            keyboard,
+            parts,
+            no_parts,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            no_modifiers,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+        )?;
         let (state, map) = (state.reply()?, Map(map.reply()?));
 
         let group = u8::from(state.group);
@@ -61,8 +86,10 @@ impl Keymap {
 
         let highest = u32::from(x.connection.setup().max_keycode) - XKB_OFFSET;
         let levels = [Vec::new(), layout.key(Keysym::Shift_L).into_iter().collect()];
-        let unused = map.keys().filter(|(key, map)| key.0 <= highest && map.syms.iter().all(|&symbol| symbol == 0));
-        let unused = unused.flat_map(|(key, _)| levels.clone().map(|holding| Stroke { key, holding })).collect();
+        let unused =
+            map.keys().filter(|(key, map)| key.0 <= highest && map.syms.iter().all(|&symbol| symbol == 0));
+        let unused =
+            unused.flat_map(|(key, _)| levels.clone().map(|holding| Stroke { key, holding })).collect();
         Ok(Self { layout, unused, caps_locked: state.locked_mods.contains(ModMask::LOCK) })
     }
 }

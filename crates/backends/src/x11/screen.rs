@@ -8,12 +8,12 @@ use async_trait::async_trait;
 use futures_util::{StreamExt, stream};
 use model::{Capture, Context, Frame, Frames, Output, Outputs, PixelFormat, Rect, Result, Transform, bail};
 use x11rb::connection::Connection;
+use x11rb::protocol::Event;
 use x11rb::protocol::damage::{self, ConnectionExt as _, ReportLevel};
 use x11rb::protocol::randr::{self, ConnectionExt as _};
 use x11rb::protocol::shm::ConnectionExt as _;
 use x11rb::protocol::xfixes::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
-use x11rb::protocol::Event;
 
 use super::connection::{Events, Server, X11, XResult};
 use crate::shared_memory::{Buffer, Pool};
@@ -47,7 +47,8 @@ super::route!(Screen, "x11");
 
 impl Screen {
     pub async fn new(x: &Arc<X11>) -> Result<Arc<Self>> {
-        x.require(&[randr::X11_EXTENSION_NAME, damage::X11_EXTENSION_NAME, xfixes::X11_EXTENSION_NAME]).await?;
+        x.require(&[randr::X11_EXTENSION_NAME, damage::X11_EXTENSION_NAME, xfixes::X11_EXTENSION_NAME])
+            .await?;
         let (depth, shares_memory) = x
             .run(|x| {
                 x.connection.randr_query_version(1, 5)?.reply()?;
@@ -81,23 +82,35 @@ impl Screen {
     }
 
     async fn grab(&self, area: Rect, cursor: bool) -> Result<Frame> {
-        let (left, top, width, height) = (area.x as i16, area.y as i16, area.width as u16, area.height as u16);
+        let (left, top, width, height) =
+            (area.x as i16, area.y as i16, area.width as u16, area.height as u16);
         let stride = usize::from(width) * 4;
         let cursor = cursor && self.format == PixelFormat::Bgrx;
-        let finish = move |x: &Server, pixels: &mut [u8]| if cursor { draw_cursor(x, pixels, area) } else { Ok(()) };
+        let finish =
+            move |x: &Server, pixels: &mut [u8]| if cursor { draw_cursor(x, pixels, area) } else { Ok(()) };
         let pixels = match &self.pool {
             Some(pool) => {
                 let mut buffer = self.buffer(pool, stride * usize::from(height))?;
                 let filled = self.x.run(move |x| {
                     let (format, segment) = (ImageFormat::Z_PIXMAP.into(), buffer.handle.id);
-                    x.connection.shm_get_image(x.root, left, top, width, height, !0, format, segment, 0)?.reply()?;
+                    x.connection
+                        .shm_get_image(x.root, left, top, width, height, !0, format, segment, 0)?
+                        .reply()?;
                     finish(x, &mut buffer.memory).map(|()| buffer)
                 });
                 pool.lend(filled.await?)
             }
             None => {
                 let sent = self.x.run(move |x| {
-                    let image = x.connection.get_image(ImageFormat::Z_PIXMAP, x.root, left, top, width, height, !0)?;
+                    let image = x.connection.get_image(
+                        ImageFormat::Z_PIXMAP,
+                        x.root,
+                        left,
+                        top,
+                        width,
+                        height,
+                        !0,
+                    )?;
                     let mut pixels = image.reply()?.data;
                     finish(x, &mut pixels).map(|()| pixels)
                 });
@@ -107,17 +120,30 @@ impl Screen {
         Ok(Frame { size: area.size(), stride, format: self.format, transform: Transform::default(), pixels })
     }
 
-    async fn grab_after_damage(&self, damage: u32, events: &mut Events, area: Rect, cursor: bool) -> Result<Frame> {
-        events.next(|event| matches!(event, Event::DamageNotify(notice) if notice.damage == damage).then_some(())).await?;
+    async fn grab_after_damage(
+        &self,
+        damage: u32,
+        events: &mut Events,
+        area: Rect,
+        cursor: bool,
+    ) -> Result<Frame> {
+        events
+            .next(|event| {
+                matches!(event, Event::DamageNotify(notice) if notice.damage == damage).then_some(())
+            })
+            .await?;
         tokio::time::sleep(GATHERING).await;
-        self.x.run(move |x| Ok(x.connection.damage_subtract(damage, x11rb::NONE, x11rb::NONE).map(drop)?)).await?;
+        self.x
+            .run(move |x| Ok(x.connection.damage_subtract(damage, x11rb::NONE, x11rb::NONE).map(drop)?))
+            .await?;
         self.grab(area, cursor).await
     }
 }
 
 fn draw_cursor(x: &Server, pixels: &mut [u8], area: Rect) -> XResult<()> {
     let cursor = x.connection.xfixes_get_cursor_image()?.reply()?;
-    let (left, top) = (i32::from(cursor.x) - i32::from(cursor.xhot), i32::from(cursor.y) - i32::from(cursor.yhot));
+    let (left, top) =
+        (i32::from(cursor.x) - i32::from(cursor.xhot), i32::from(cursor.y) - i32::from(cursor.yhot));
     let placed = Rect::new(left, top, cursor.width.into(), cursor.height.into());
     let Some(shown) = placed.intersection(area) else { return Ok(()) };
     for y in shown.y..shown.bottom() {
@@ -125,7 +151,8 @@ fn draw_cursor(x: &Server, pixels: &mut [u8], area: Rect) -> XResult<()> {
             let over = cursor.cursor_image[((y - top) * placed.width + x - left) as usize].to_le_bytes();
             let under = &mut pixels[((y - area.y) * area.width + x - area.x) as usize * 4..][..3];
             for (under, premultiplied) in under.iter_mut().zip(over) {
-                *under = premultiplied.saturating_add((u16::from(*under) * u16::from(255 - over[3]) / 255) as u8);
+                *under =
+                    premultiplied.saturating_add((u16::from(*under) * u16::from(255 - over[3]) / 255) as u8);
             }
         }
     }
@@ -143,12 +170,22 @@ impl Outputs for Screen {
                 if monitors.is_empty() {
                     return Ok(vec![Output { name: "screen".into(), bounds: root, scale: 1.0 }]);
                 }
-                let names: Vec<_> = monitors.iter().map(|monitor| x.connection.get_atom_name(monitor.name)).collect();
+                let names: Vec<_> =
+                    monitors.iter().map(|monitor| x.connection.get_atom_name(monitor.name)).collect();
                 let mut outputs = Vec::new();
                 for (monitor, name) in monitors.iter().zip(names) {
-                    let bounds = Rect::new(monitor.x.into(), monitor.y.into(), monitor.width.into(), monitor.height.into());
+                    let bounds = Rect::new(
+                        monitor.x.into(),
+                        monitor.y.into(),
+                        monitor.width.into(),
+                        monitor.height.into(),
+                    );
                     let name = String::from_utf8_lossy(&name?.reply()?.name).into();
-                    outputs.extend(bounds.intersection(root).map(|bounds| Output { name, bounds, scale: 1.0 }));
+                    outputs.extend(bounds.intersection(root).map(|bounds| Output {
+                        name,
+                        bounds,
+                        scale: 1.0,
+                    }));
                 }
                 Ok(outputs)
             })
@@ -169,10 +206,13 @@ impl Capture for Screen {
             })
             .await?;
         let first = self.grab(area, cursor).await;
-        let later = stream::try_unfold((self.clone(), damage, events), move |(this, damage, mut events)| async move {
-            let frame = this.grab_after_damage(damage.id, &mut events, area, cursor).await?;
-            Ok(Some((frame, (this, damage, events))))
-        });
+        let later = stream::try_unfold(
+            (self.clone(), damage, events),
+            move |(this, damage, mut events)| async move {
+                let frame = this.grab_after_damage(damage.id, &mut events, area, cursor).await?;
+                Ok(Some((frame, (this, damage, events))))
+            },
+        );
         Ok(stream::iter([first]).chain(later).boxed())
     }
 }

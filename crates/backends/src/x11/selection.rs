@@ -11,8 +11,9 @@ use parking_lot::Mutex;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    Atom, AtomEnum, ChangeWindowAttributesAux, ConnectionExt, CreateWindowAux, EventMask, GetPropertyReply, PropMode,
-    Property, SELECTION_NOTIFY_EVENT, SelectionNotifyEvent, SelectionRequestEvent, Window, WindowClass,
+    Atom, AtomEnum, ChangeWindowAttributesAux, ConnectionExt, CreateWindowAux, EventMask, GetPropertyReply,
+    PropMode, Property, SELECTION_NOTIFY_EVENT, SelectionNotifyEvent, SelectionRequestEvent, Window,
+    WindowClass,
 };
 use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
@@ -24,12 +25,22 @@ use crate::transfer::too_large;
 /// Larger data goes in pieces of this size, which every server takes in one request.
 const PIECE: usize = 200_000;
 /// Targets that are part of the protocol and not kinds of content.
-const NOT_CONTENT: [&str; 8] =
-    ["TARGETS", "MULTIPLE", "TIMESTAMP", "SAVE_TARGETS", "DELETE", "INSERT_PROPERTY", "INSERT_SELECTION", "LENGTH"];
+const NOT_CONTENT: [&str; 8] = [
+    "TARGETS",
+    "MULTIPLE",
+    "TIMESTAMP",
+    "SAVE_TARGETS",
+    "DELETE",
+    "INSERT_PROPERTY",
+    "INSERT_SELECTION",
+    "LENGTH",
+];
+
+type Offered = (Vec<(Atom, Bytes)>, Arc<Offer>);
 
 #[derive(Default)]
 struct Ownership {
-    content: Option<(Vec<(Atom, Bytes)>, Arc<Offer>)>,
+    content: Option<Offered>,
     /// What is left of each transfer in pieces, by the reader's window and property.
     transfers: HashMap<(Window, Atom), (Atom, Bytes, Arc<Offer>)>,
 }
@@ -60,7 +71,7 @@ impl Ownership {
         }
     }
 
-    fn replace(&mut self, content: Option<(Vec<(Atom, Bytes)>, Arc<Offer>)>) {
+    fn replace(&mut self, content: Option<Offered>) {
         if let Some((_, earlier)) = std::mem::replace(&mut self.content, content) {
             earlier.replaced.store(true, Ordering::Relaxed);
         }
@@ -78,17 +89,30 @@ impl Ownership {
             Some((_, data)) => {
                 let listen = ChangeWindowAttributesAux::new().event_mask(EventMask::PROPERTY_CHANGE);
                 x.connection.change_window_attributes(requestor, &listen)?;
-                x.connection.change_property32(PropMode::REPLACE, requestor, property, x.atoms.INCR, &[data.len() as u32])?;
+                x.connection.change_property32(
+                    PropMode::REPLACE,
+                    requestor,
+                    property,
+                    x.atoms.INCR,
+                    &[data.len() as u32],
+                )?;
                 self.transfers.insert((requestor, property), (target, data.clone(), offer));
             }
             None if target == x.atoms.TARGETS => {
                 let targets: Vec<_> = content.iter().map(|(target, _)| *target).chain([target]).collect();
-                x.connection.change_property32(PropMode::REPLACE, requestor, property, AtomEnum::ATOM, &targets)?;
+                x.connection.change_property32(
+                    PropMode::REPLACE,
+                    requestor,
+                    property,
+                    AtomEnum::ATOM,
+                    &targets,
+                )?;
             }
             None => property = NONE,
         }
         let response_type = SELECTION_NOTIFY_EVENT;
-        let notice = SelectionNotifyEvent { response_type, sequence: 0, time, requestor, selection, target, property };
+        let notice =
+            SelectionNotifyEvent { response_type, sequence: 0, time, requestor, selection, target, property };
         x.connection.send_event(false, requestor, EventMask::NO_EVENT, notice)?;
         Ok(())
     }
@@ -130,7 +154,19 @@ impl Selection {
             .run(|x| {
                 let window = x.connection.generate_id()?;
                 let listen = CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE);
-                x.connection.create_window(0, window, x.root, 0, 0, 1, 1, 0, WindowClass::INPUT_ONLY, 0, &listen)?;
+                x.connection.create_window(
+                    0,
+                    window,
+                    x.root,
+                    0,
+                    0,
+                    1,
+                    1,
+                    0,
+                    WindowClass::INPUT_ONLY,
+                    0,
+                    &listen,
+                )?;
                 Ok(window)
             })
             .await?;
@@ -141,7 +177,13 @@ impl Selection {
 
     async fn take_property(&self) -> Result<GetPropertyReply> {
         let (window, longest) = (self.window, (CLIPBOARD_LIMIT / 4 + 1) as u32);
-        self.x.run(move |x| Ok(x.connection.get_property(true, window, x.atoms.CLIPBOARD, AtomEnum::ANY, 0, longest)?.reply()?)).await
+        self.x
+            .run(move |x| {
+                Ok(x.connection
+                    .get_property(true, window, x.atoms.CLIPBOARD, AtomEnum::ANY, 0, longest)?
+                    .reply()?)
+            })
+            .await
     }
 
     /// Nothing if no program owns the clipboard, or its owner has nothing of this kind.
@@ -149,7 +191,11 @@ impl Selection {
         let _alone = self.reading.lock().await;
         let (window, atoms, mut events) = (self.window, self.x.server.atoms, self.x.events());
         self.x
-            .run(move |x| Ok(x.connection.convert_selection(window, atoms.CLIPBOARD, target, atoms.CLIPBOARD, CURRENT_TIME).map(drop)?))
+            .run(move |x| {
+                Ok(x.connection
+                    .convert_selection(window, atoms.CLIPBOARD, target, atoms.CLIPBOARD, CURRENT_TIME)
+                    .map(drop)?)
+            })
             .await?;
         let notice = events.next(|event| match event {
             Event::SelectionNotify(notice) if notice.target == target => Some(notice.property),
@@ -182,8 +228,11 @@ impl Clipboard for Selection {
         let Some(targets) = self.convert(self.x.server.atoms.TARGETS).await? else { return Ok(Vec::new()) };
         self.x
             .run(move |x| {
-                let asked: Vec<_> = numbers(&targets).into_iter().map(|atom| x.connection.get_atom_name(atom)).collect();
-                let names = asked.into_iter().filter_map(|name| String::from_utf8(name.ok()?.reply().ok()?.name).ok());
+                let asked: Vec<_> =
+                    numbers(&targets).into_iter().map(|atom| x.connection.get_atom_name(atom)).collect();
+                let names = asked
+                    .into_iter()
+                    .filter_map(|name| String::from_utf8(name.ok()?.reply().ok()?.name).ok());
                 Ok(names.filter(|name| !NOT_CONTENT.contains(&name.as_str())).collect())
             })
             .await

@@ -1,0 +1,153 @@
+//! One application, and the quickest way to talk to it.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::time::Duration;
+
+use model::{Code, Error, Result, error, program_name, quoted};
+use tokio::sync::OnceCell;
+use zbus::Message;
+use zbus::message::Type;
+
+use crate::Object;
+use crate::link::{Failure, Link};
+
+const APPLICATION: &str = "org.a11y.atspi.Application";
+
+pub(crate) struct Bus {
+    pub link: Arc<Link>,
+    pub address: String,
+    pub patience: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Toolkit {
+    Gtk3,
+    Gtk4,
+    Qt,
+    Chromium,
+    Gecko,
+    Other,
+}
+
+struct Contact {
+    toolkit: Toolkit,
+    /// The application's own socket and our connection to it, which spares each call the bus daemon.
+    direct: Option<(String, Arc<Link>)>,
+}
+
+pub struct Application {
+    pub(crate) bus: Arc<Bus>,
+    pub(crate) bus_name: String,
+    /// For a Flatpak, that of its bus proxy.
+    pub pid: Option<u32>,
+    contact: OnceCell<Contact>,
+    /// How many elements its last bulk read gave.
+    pub(crate) bulk_size: AtomicUsize,
+}
+
+impl Application {
+    pub(crate) fn new(bus: &Arc<Bus>, bus_name: &str, pid: Option<u32>) -> Arc<Self> {
+        let (contact, bulk_size) = Default::default();
+        Arc::new(Self { bus: bus.clone(), bus_name: bus_name.into(), pid, contact, bulk_size })
+    }
+
+    pub fn root(self: &Arc<Self>) -> Object {
+        self.object("/org/a11y/atspi/accessible/root")
+    }
+
+    pub(crate) fn object(self: &Arc<Self>, path: &str) -> Object {
+        Object { application: self.clone(), path: path.into() }
+    }
+
+    /// Learns the toolkit and opens the direct connection, the first time.
+    pub async fn toolkit(self: &Arc<Self>) -> Result<Toolkit> {
+        Ok(self.contact.get_or_try_init(|| self.make_contact()).await?.toolkit)
+    }
+
+    async fn make_contact(self: &Arc<Self>) -> Result<Contact> {
+        let root = self.root();
+        let (name, version) =
+            tokio::join!(root.property(APPLICATION, "ToolkitName"), root.property(APPLICATION, "Version"));
+        let (name, version): (String, String) = (name?, version.unwrap_or_default());
+        let toolkit = match name.to_lowercase().as_str() {
+            "gtk" if version.starts_with(['2', '3']) => Toolkit::Gtk3,
+            "gtk" => Toolkit::Gtk4,
+            "qt" => Toolkit::Qt,
+            "chromium" => Toolkit::Chromium,
+            "gecko" => Toolkit::Gecko,
+            _ => Toolkit::Other,
+        };
+        let offers_socket = !matches!(toolkit, Toolkit::Gtk4 | Toolkit::Qt);
+        Ok(Contact { toolkit, direct: if offers_socket { self.open_direct().await.ok() } else { None } })
+    }
+
+    /// The ATK bridge takes whoever asks for its address for a screen reader, and until they leave the bus
+    /// it reports every key and waits for the answer, which makes typing three times slower. So the asking
+    /// is done on a connection that is closed at once.
+    async fn open_direct(self: &Arc<Self>) -> Result<(String, Arc<Link>)> {
+        let passing = Link::open(&self.bus.address, false).await?;
+        let question = self.root().message(APPLICATION, "GetApplicationBusAddress", &())?;
+        let answer = self.call_on(&passing, &question, self.bus.patience).await?;
+        let address: String = answer.body().deserialize().unwrap_or_default();
+        let link = Link::open(&address, true).await?;
+        Ok((address, link))
+    }
+
+    fn direct(&self) -> Option<&(String, Arc<Link>)> {
+        self.contact.get()?.direct.as_ref()
+    }
+
+    pub(crate) fn link(&self) -> &Arc<Link> {
+        self.direct().map_or(&self.bus.link, |(_, link)| link)
+    }
+
+    /// A connection for one action. If that opens a modal dialog, the ATK bridge answers nothing more on the
+    /// same connection until the dialog closes.
+    pub(crate) async fn spare_link(&self) -> Result<Arc<Link>> {
+        let Some((address, _)) = self.direct() else { return Ok(self.bus.link.clone()) };
+        let opened = tokio::time::timeout(self.bus.patience, Link::open(address, true)).await;
+        opened.map_err(|_| self.silent())?.map_err(|_| gone())
+    }
+
+    pub(crate) async fn call_on(&self, link: &Link, call: &Message, patience: Duration) -> Result<Message> {
+        match link.call(call, patience).await {
+            Ok(reply) if reply.message_type() == Type::Error => Err(refusal(call, &reply)),
+            Ok(reply) => Ok(reply),
+            Err(Failure::Silent) => Err(self.silent()),
+            Err(Failure::Closed) if self.bus.link.is_open() => Err(gone()),
+            Err(Failure::Closed) => Err(error!(Unavailable, "the accessibility bus has gone; try again")),
+        }
+    }
+
+    /// What the kernel calls it, which can be had even when it does not answer.
+    pub fn process_name(&self) -> Option<String> {
+        let command_line = std::fs::read(format!("/proc/{}/cmdline", self.pid?)).ok()?;
+        Some(program_name(&String::from_utf8_lossy(command_line.split(|byte| *byte == 0).next()?)).into())
+    }
+
+    fn silent(&self) -> Error {
+        let name = quoted(&self.process_name().unwrap_or_else(|| self.bus_name.clone()));
+        let pid = self.pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
+        error!(
+            Timeout,
+            "{name}{pid} does not answer: it is busy, stopped or held by a dialog. A screenshot still works"
+        )
+    }
+}
+
+fn gone() -> Error {
+    Error::new(Code::StaleElement, "the element, or its application, has gone; read the tree again")
+}
+
+fn refusal(call: &Message, reply: &Message) -> Error {
+    let header = reply.header();
+    match header.error_name().and_then(|name| name.rsplit('.').next()) {
+        Some("ServiceUnknown" | "NameHasNoOwner" | "NoReply" | "UnknownObject") => gone(),
+        // Not the application's own words, which may repeat what we sent it.
+        reason => {
+            let member = call.header().member().map(ToString::to_string).unwrap_or_default();
+            error!(Unsupported, "the application refused {member} ({})", reason.unwrap_or("no reason given"))
+        }
+    }
+}

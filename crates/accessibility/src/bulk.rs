@@ -1,0 +1,66 @@
+//! `Cache.GetItems`: most of an application in one call.
+//!
+//! The facts in it are read live, but which elements it lists depends on events that toolkits forget to
+//! send. So a list of children is believed only if it fills every place that the parent says it has.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use model::Result;
+use zbus::zvariant::ObjectPath;
+
+use crate::object::{optional, role_from, states_from};
+use crate::{Application, Interfaces, Node, Object};
+
+type Reference<'a> = (&'a str, ObjectPath<'a>);
+/// Object, application, parent, index, child count, interfaces, name, role, description and states.
+type Item<'a> =
+    (Reference<'a>, Reference<'a>, Reference<'a>, i32, i32, Vec<&'a str>, &'a str, u32, &'a str, Vec<u32>);
+
+pub struct Listed {
+    pub node: Node,
+    /// None if the toolkit would not say.
+    pub child_count: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Bulk {
+    listed: HashMap<Object, Listed>,
+    children: HashMap<Object, Vec<(i32, Object)>>,
+}
+
+impl Bulk {
+    /// Empty if the toolkit has no such call.
+    pub async fn fetch(application: &Arc<Application>) -> Result<Self> {
+        let call =
+            application.object("/org/a11y/atspi/cache").message("org.a11y.atspi.Cache", "GetItems", &())?;
+        // It has just answered a small call, so silence now is work.
+        let reply = application.call_on(application.link(), &call, application.bus.patience * 8).await;
+        let Some(body) = optional(reply)?.map(|reply| reply.body()) else { return Ok(Self::default()) };
+        let items: Vec<Item> = body.deserialize().unwrap_or_default();
+        application.bulk_size.store(items.len(), Ordering::Relaxed);
+
+        let mut bulk = Self::default();
+        for ((_, path), _, (_, parent), index, child_count, interfaces, name, role, _, states) in items {
+            let object = application.object(&path);
+            let mut node = Node::new(object.clone(), role_from(role), name, states_from(&states));
+            node.interfaces = Interfaces::from_names(&interfaces);
+            bulk.children.entry(application.object(&parent)).or_default().push((index, object.clone()));
+            bulk.listed.insert(object, Listed { node, child_count: child_count.try_into().ok() });
+        }
+        Ok(bulk)
+    }
+
+    pub fn take(&mut self, object: &Object) -> Option<Listed> {
+        self.listed.remove(object)
+    }
+
+    pub fn take_children(&mut self, parent: &Object, count: usize) -> Option<Vec<Object>> {
+        let mut children = self.children.remove(parent).unwrap_or_default();
+        children.sort_by_key(|(index, _)| *index);
+        let is_whole =
+            children.len() == count && (0..).zip(&children).all(|(place, (index, _))| place == *index);
+        is_whole.then(|| children.into_iter().map(|(_, child)| child).collect())
+    }
+}

@@ -1,0 +1,123 @@
+//! What takes further calls to learn about an element: its text or value, and a name if it has none.
+
+use atspi::{Role, State};
+use model::Result;
+
+use crate::object::optional;
+use crate::read::pipelined;
+use crate::{Kind, Node, Tree};
+
+/// How much of a text is read with the tree.
+const TEXT_START: i32 = 2000;
+/// Stands in an element's text for each of its children.
+const EMBEDDED_OBJECT: char = '\u{fffc}';
+
+pub async fn fill_all(tree: &mut Tree) -> Result<()> {
+    // Chromium repeats an element's text in children; Firefox has it only in the element.
+    let is_text_leaf = |&at: &usize| tree.nodes[at].role == Role::Static;
+    let own_text: Vec<_> = tree.nodes.iter().map(|node| !node.children.iter().any(is_text_leaf)).collect();
+    let wanting =
+        tree.nodes.iter_mut().zip(own_text).filter(|(node, own)| lacks_name(node) || has_value(node, *own));
+    pipelined(wanting.map(|(node, own_text)| fill(node, own_text)).collect()).await?;
+
+    for at in 0..tree.nodes.len() {
+        if tree.nodes[at].role == Role::ComboBox && tree.nodes[at].value.is_none() {
+            let chosen = tree
+                .in_order(tree.nodes[at].children.iter().copied())
+                .find(|&item| tree.nodes[item].has(State::Selected));
+            tree.nodes[at].value = chosen.map(|item| tree.nodes[item].name.clone());
+        }
+    }
+    Ok(())
+}
+
+fn lacks_name(node: &Node) -> bool {
+    let is_row = matches!(node.role, Role::TableCell | Role::ListItem | Role::TreeItem);
+    node.name.is_empty() && node.kind().is_interactive() && !is_row
+}
+
+fn has_value(node: &Node, own_text: bool) -> bool {
+    match node.kind() {
+        _ if node.is_secret() => false,
+        Kind::Field => node.interfaces.text,
+        Kind::Gauge => node.interfaces.value || node.interfaces.text,
+        _ if node.role == Role::ComboBox => true,
+        // A spreadsheet's cell is named by its address.
+        _ if node.role == Role::TableCell && cell_position(&node.name).is_some() => node.interfaces.text,
+        _ => node.interfaces.text && node.name.is_empty() && own_text,
+    }
+}
+
+pub async fn fill(node: &mut Node, own_text: bool) -> Result<()> {
+    if has_value(node, own_text) {
+        node.value = optional(value(node).await)?.flatten();
+    }
+    if lacks_name(node) {
+        node.name = borrowed_name(node).await?.unwrap_or_default();
+    }
+    Ok(())
+}
+
+async fn value(node: &Node) -> Result<Option<String>> {
+    let object = &node.object;
+    if node.kind() == Kind::Gauge && node.interfaces.value {
+        // Through f32, which drops the noise that toolkits' arithmetic leaves.
+        let number = object.value().await?;
+        return Ok(Some(if number.fract() == 0.0 {
+            number.to_string()
+        } else {
+            (number as f32).to_string()
+        }));
+    }
+    if node.role == Role::ComboBox
+        && node.interfaces.selection
+        && let Some(chosen) = optional(object.selected_child().await)?.flatten()
+    {
+        return chosen.name().await.map(Some);
+    }
+    if !node.interfaces.text {
+        return Ok(None);
+    }
+    let end = if node.kind() == Kind::Field { object.character_count().await?.min(TEXT_START) } else { -1 };
+    let text = if end == 0 { String::new() } else { object.text(0, end).await?.replace(EMBEDDED_OBJECT, "") };
+    let text = if node.kind() == Kind::Field { text } else { text.trim().into() };
+    Ok(Some(text).filter(|text| !text.is_empty()))
+}
+
+async fn borrowed_name(node: &Node) -> Result<Option<String>> {
+    let object = &node.object;
+    let label = async {
+        match object.labelled_by().await? {
+            Some(label) => label.name().await,
+            None => Ok(String::new()),
+        }
+    };
+    let placeholder = async {
+        let mut attributes =
+            if node.kind() == Kind::Field { object.attributes().await? } else { Default::default() };
+        Ok(attributes.remove("placeholder-text").or(attributes.remove("placeholder")).unwrap_or_default())
+    };
+    let (label, placeholder, description) = tokio::join!(label, placeholder, object.description());
+    let names = [optional(label)?, optional(placeholder)?, optional(description)?];
+    Ok(names.into_iter().flatten().map(|name| name.trim().to_owned()).find(|name| !name.is_empty()))
+}
+
+/// The row and column, from 0, of an address such as `B7`.
+pub fn cell_position(address: &str) -> Option<(i32, i32)> {
+    let (letters, digits) = address.split_at(address.find(|c: char| c.is_ascii_digit())?);
+    let is_column =
+        (1..=3).contains(&letters.len()) && letters.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let row = digits.parse::<i32>().ok().filter(|row| *row > 0 && is_column)?;
+    let column =
+        letters.to_ascii_uppercase().bytes().fold(0, |column, letter| column * 26 + i32::from(letter - b'@'));
+    Some((row - 1, column - 1))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn addresses_count_columns_in_letters() {
+        let positions = ["A1", "b7", "AA10", "A0", "7", "Item3", "é1"].map(super::cell_position);
+        assert_eq!(positions, [Some((0, 0)), Some((6, 1)), Some((9, 26)), None, None, None, None]);
+    }
+}

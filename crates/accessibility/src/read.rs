@@ -1,0 +1,241 @@
+//! Reading a tree, a level at a time, with the calls of each level in flight together.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering;
+
+use atspi::{Role, State, StateSet};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use model::{Rect, Result, error};
+
+use crate::bulk::{Bulk, Listed};
+use crate::object::optional;
+use crate::roles::folds;
+use crate::{Node, Object, Presence, Toolkit, Tree, details};
+
+const MOST_NODES: usize = 100_000;
+const MOST_CHILDREN: usize = 20_000;
+const DEEPEST: usize = 200;
+/// Enough to keep an application busy; more would only queue.
+const IN_FLIGHT: usize = 48;
+/// Past this size, asking about what is in view is quicker than being told everything.
+const LARGE: usize = 4000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// What is on screen. The rest is counted.
+    InView,
+    /// Also what is scrolled away or in closed menus.
+    Reachable,
+}
+
+pub(crate) async fn pipelined<T>(calls: Vec<impl Future<Output = Result<T>>>) -> Result<Vec<T>> {
+    stream::iter(calls).buffered(IN_FLIGHT).try_collect().await
+}
+
+/// One element, without its children.
+pub async fn read_node(object: &Object) -> Result<Node> {
+    let facts = optional(basics(object, None).await)?.filter(|node| !node.has(State::Defunct));
+    let mut node = facts.ok_or_else(|| error!(StaleElement, "the element has gone; read the tree again"))?;
+    details::fill(&mut node, true).await?;
+    Ok(node)
+}
+
+async fn basics(object: &Object, states: Option<StateSet>) -> Result<Node> {
+    let states = async { if let Some(known) = states { Ok(known) } else { object.states().await } };
+    let (role, name, states, interfaces) =
+        tokio::try_join!(object.role(), object.name(), states, object.interfaces())?;
+    Ok(Node { interfaces, ..Node::new(object.clone(), role, &name, states) })
+}
+
+/// What a parent hands down to its children.
+#[derive(Clone, Copy, Default)]
+struct Setting {
+    parent: Option<usize>,
+    presence: Presence,
+    /// In a menu or drop-down, or under a tab.
+    role: Option<Role>,
+    /// Outside this, an element is scrolled away.
+    clip: Option<Rect>,
+}
+
+impl Setting {
+    fn presence_of(self, states: StateSet, toolkit: Toolkit) -> Presence {
+        let own = match self.role {
+            _ if states.contains(State::Defunct) => Presence::Hidden,
+            // GTK 4 lists only what is mapped, and does not keep `showing` true.
+            _ if states.contains(State::Showing)
+                || toolkit == Toolkit::Gtk4 && states.contains(State::Visible) =>
+            {
+                Presence::Shown
+            }
+            None => Presence::Shown,
+            Some(role) if folds(role) || self.presence == Presence::Folded => Presence::Folded,
+            Some(Role::PageTab) => Presence::Hidden,
+            // Qt calls the rows that are scrolled away invisible.
+            Some(Role::Table | Role::List | Role::Tree) if toolkit == Toolkit::Qt => Presence::ScrolledAway,
+            Some(_) if states.contains(State::Visible) => Presence::ScrolledAway,
+            Some(_) => Presence::Hidden,
+        };
+        own.max(self.presence)
+    }
+}
+
+enum Visit {
+    Passed(Presence),
+    Read(Box<Node>, Option<usize>),
+}
+
+struct Reader {
+    scope: Scope,
+    toolkit: Toolkit,
+}
+
+impl Reader {
+    fn wants(&self, presence: Presence) -> bool {
+        presence == Presence::Shown || (self.scope == Scope::Reachable && presence != Presence::Hidden)
+    }
+
+    async fn visit(&self, object: Object, listed: Option<Listed>, setting: Setting) -> Result<Visit> {
+        let states = if let Some(listed) = &listed { listed.node.states } else { object.states().await? };
+        let mut presence = setting.presence_of(states, self.toolkit);
+        let mut extents = None;
+        // These toolkits say that an element is showing wherever it has been scrolled to.
+        if presence == Presence::Shown && matches!(self.toolkit, Toolkit::Gtk4 | Toolkit::Qt) {
+            extents = optional(object.extents().await)?.filter(|extents| !extents.0.is_empty());
+            if extents.zip(setting.clip).is_some_and(|(own, clip)| own.0.intersection(clip).is_none()) {
+                presence = Presence::ScrolledAway;
+            }
+        }
+        if !self.wants(presence) {
+            return Ok(Visit::Passed(presence));
+        }
+        let (node, child_count) = match listed {
+            Some(Listed { node, child_count }) => (node, child_count),
+            None => {
+                let (node, count) = tokio::try_join!(basics(&object, Some(states)), object.child_count())?;
+                (node, Some(count))
+            }
+        };
+        Ok(Visit::Read(Box::new(Node { presence, extents, ..node }), child_count))
+    }
+
+    /// The children to read, and how many others there are.
+    async fn children(&self, node: &Node, count: Option<usize>) -> Result<(Vec<Object>, usize)> {
+        let count = if let Some(known) = count { known } else { node.object.child_count().await? };
+        match count {
+            0 => Ok((Vec::new(), 0)),
+            1..=MOST_CHILDREN => Ok((node.object.children().await?, 0)),
+            // A spreadsheet. Of its cells, only the current one.
+            _ => Ok((optional(node.object.selected_child().await)?.into_iter().flatten().collect(), count)),
+        }
+    }
+}
+
+fn setting_below(node: &Node, at: usize, above: Option<Rect>) -> Setting {
+    let own = node.extents.map(|extents| extents.0);
+    let clip = match node.role {
+        // Popups are drawn outside their parents, and GTK 4 makes a popover the child of any widget.
+        role if folds(role) => None,
+        Role::ScrollPane | Role::Viewport | Role::Filler | Role::Table | Role::List | Role::Tree => {
+            own.zip(above).and_then(|(own, above)| own.intersection(above)).or(own).or(above)
+        }
+        _ => above,
+    };
+    Setting { parent: Some(at), presence: node.presence, role: Some(node.role), clip }
+}
+
+/// Reads the trees under `roots`, which belong to one application.
+pub async fn read(roots: &[Object], scope: Scope) -> Result<Tree> {
+    let mut tree = Tree::default();
+    let Some(application) = roots.first().map(|root| &root.application) else { return Ok(tree) };
+    let reader = Reader { scope, toolkit: application.toolkit().await? };
+    if reader.toolkit == Toolkit::Chromium {
+        // It builds its pages' trees only once something has asked a question like this.
+        optional(roots[0].attributes().await)?;
+    }
+    let is_large = application.bulk_size.load(Ordering::Relaxed) > LARGE;
+    let mut bulk = match reader.toolkit {
+        Toolkit::Qt => Bulk::default(),
+        _ if is_large && scope == Scope::InView => Bulk::default(),
+        _ => Bulk::fetch(application).await?,
+    };
+
+    let mut seen = HashSet::new();
+    let mut level: Vec<_> = roots.iter().map(|root| (root.clone(), Setting::default())).collect();
+    for depth in 1..=DEEPEST {
+        level.retain(|(object, _)| seen.insert(object.clone()));
+        let visits = level.iter().map(|(object, setting)| {
+            let visit = reader.visit(object.clone(), bulk.take(object), *setting);
+            async { optional(visit.await) }
+        });
+        let visits = pipelined(visits.collect()).await?;
+
+        let mut parents = Vec::new();
+        for (visit, (_, setting)) in visits.into_iter().zip(std::mem::take(&mut level)) {
+            match (visit, setting.parent) {
+                (Some(Visit::Read(node, count)), parent) => {
+                    parents.push((tree.add(parent, *node), count, setting.clip))
+                }
+                (Some(Visit::Passed(Presence::ScrolledAway | Presence::Folded)), Some(parent)) => {
+                    tree.nodes[parent].out_of_view += 1;
+                }
+                _ => {}
+            }
+        }
+        let lists = parents.iter().map(|&(at, count, _)| {
+            let (node, reader) = (&tree.nodes[at], &reader);
+            let listed = count.and_then(|count| bulk.take_children(&node.object, count));
+            async move {
+                match listed {
+                    Some(children) => Ok((children, 0)),
+                    None => Ok(optional(reader.children(node, count).await)?.unwrap_or_default()),
+                }
+            }
+        });
+        for ((children, unread), (at, _, clip)) in pipelined(lists.collect()).await?.into_iter().zip(parents)
+        {
+            let fits = depth < DEEPEST && seen.len() + level.len() + children.len() <= MOST_NODES;
+            tree.nodes[at].unread = if fits { unread } else { children.len() };
+            let setting = setting_below(&tree.nodes[at], at, clip);
+            level.extend(children.into_iter().filter(|_| fits).map(|child| (child, setting)));
+        }
+        if level.is_empty() {
+            break;
+        }
+    }
+    details::fill_all(&mut tree).await?;
+    Ok(tree)
+}
+
+impl Tree {
+    /// Reads the extents of these elements, and with `actions` the names of their actions.
+    pub async fn measure(&mut self, wanted: &[usize], actions: bool) -> Result<()> {
+        let calls = wanted.iter().map(|&at| &self.nodes[at]).map(|node| async move {
+            let names =
+                if actions && node.interfaces.action { optional(node.object.actions().await)? } else { None };
+            Ok((optional(node.object.extents().await)?, names.unwrap_or_default()))
+        });
+        for ((extents, actions), &at) in pipelined(calls.collect()).await?.into_iter().zip(wanted) {
+            (self.nodes[at].extents, self.nodes[at].actions) = (extents, actions);
+        }
+        Ok(())
+    }
+
+    /// Adds the cell that `address` (such as `B7`) names, in each table too large to have been read.
+    pub async fn add_cell(&mut self, address: &str) -> Result<()> {
+        let Some((row, column)) = details::cell_position(address) else { return Ok(()) };
+        for at in 0..self.nodes.len() {
+            let table = &self.nodes[at];
+            if table.unread > 0
+                && table.interfaces.table
+                && let Some(cell) = optional(table.object.cell(row, column).await)?.flatten()
+            {
+                let cell = read_node(&cell).await?;
+                if table.children.iter().all(|&known| self.nodes[known].name != cell.name) {
+                    self.add(Some(at), cell);
+                }
+            }
+        }
+        Ok(())
+    }
+}

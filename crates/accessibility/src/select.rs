@@ -1,0 +1,258 @@
+//! Choosing elements by role, name, text and states.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use atspi::{Role, State};
+use model::{Result, bail, quoted};
+
+use crate::roles::roles_named;
+use crate::{Kind, Node, Presence, Tree};
+
+#[derive(Clone, Debug, Default)]
+pub struct Selector {
+    roles: Vec<Role>,
+    name: Option<Phrase>,
+    text: Option<Phrase>,
+    /// Each state, and whether it is to hold.
+    states: Vec<(State, bool)>,
+}
+
+#[derive(Clone, Debug)]
+struct Phrase {
+    written: String,
+    plain: String,
+}
+
+/// Best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    Exact,
+    /// But for case, spacing and the dots or colon at the end.
+    Plain,
+    /// `Item 1` in `Item 1 of 20`.
+    Words,
+    /// `Item 1` in `Item 12`.
+    Part,
+}
+
+fn plain(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().collect();
+    let text = words.join(" ").replace('’', "'").replace('…', "...").to_lowercase();
+    let bare = text.trim_end_matches(['.', ':', ' ']);
+    if bare.is_empty() { text } else { bare.into() }
+}
+
+impl Phrase {
+    fn new(argument: &str, written: &str) -> Result<Self> {
+        if written.trim().is_empty() {
+            bail!(InvalidArgument, "{argument} is empty, and would match every element");
+        }
+        Ok(Self { written: written.trim().into(), plain: plain(written) })
+    }
+
+    fn likeness(&self, text: &str) -> Option<Likeness> {
+        if text == self.written {
+            return Some(Likeness::Exact);
+        }
+        let text = plain(text);
+        let stands_alone = |(start, found): (usize, &str)| {
+            !text[..start].ends_with(char::is_alphanumeric)
+                && !text[start + found.len()..].starts_with(char::is_alphanumeric)
+        };
+        let partly = |found| if stands_alone(found) { Likeness::Words } else { Likeness::Part };
+        if text == self.plain {
+            Some(Likeness::Plain)
+        } else {
+            text.match_indices(&self.plain).map(partly).min()
+        }
+    }
+}
+
+fn state_named(name: &str) -> Result<(State, bool)> {
+    let name = name.trim().to_lowercase().replace([' ', '_'], "-");
+    Ok(match name.as_str() {
+        "disabled" => (State::Enabled, false),
+        "unchecked" => (State::Checked, false),
+        "collapsed" => (State::Expanded, false),
+        "read-only" => (State::Editable, false),
+        "mixed" => (State::Indeterminate, true),
+        "invalid" => (State::InvalidEntry, true),
+        name => match State::from(name) {
+            State::Invalid => bail!(
+                InvalidArgument,
+                "{} is not a state; use ones such as focused, checked or enabled",
+                quoted(name)
+            ),
+            state => (state, true),
+        },
+    })
+}
+
+impl Selector {
+    pub fn new(
+        role: Option<&str>,
+        name: Option<&str>,
+        text: Option<&str>,
+        states: &[String],
+    ) -> Result<Self> {
+        let roles = role.map(roles_named).unwrap_or_default();
+        if let (Some(role), []) = (role, roles.as_slice()) {
+            bail!(
+                InvalidArgument,
+                "{} is not a role; use one from the tree, such as button or check box",
+                quoted(role)
+            );
+        }
+        Ok(Self {
+            roles,
+            name: name.map(|name| Phrase::new("name", name)).transpose()?,
+            text: text.map(|text| Phrase::new("text", text)).transpose()?,
+            states: states.iter().map(|state| state_named(state)).collect::<Result<_>>()?,
+        })
+    }
+
+    /// The name or text asked for.
+    pub fn words(&self) -> Option<&str> {
+        self.name.as_ref().or(self.text.as_ref()).map(|phrase| phrase.written.as_str())
+    }
+
+    fn likeness<O>(&self, node: &Node<O>) -> Option<Likeness> {
+        let holds = |state| match state {
+            State::Enabled | State::Sensitive => node.is_enabled(),
+            State::Checked => node.is_on(),
+            State::Showing => node.presence == Presence::Shown,
+            state => node.has(state),
+        };
+        let role_fits = self.roles.is_empty() || self.roles.contains(&node.role);
+        if !role_fits || self.states.iter().any(|&(state, wanted)| holds(state) != wanted) {
+            return None;
+        }
+        let name = self.name.as_ref().map_or(Some(Likeness::Exact), |name| name.likeness(node.label()))?;
+        let text = self.text.as_ref().map_or(Some(Likeness::Exact), |text| {
+            node.value.iter().chain([&node.name]).filter_map(|said| text.likeness(said)).min()
+        })?;
+        Some(name.max(text))
+    }
+
+    /// Every match in reading order, but each thing once: a button, and not also the label in it.
+    fn matches<O>(&self, tree: &Tree<O>) -> Vec<(usize, Likeness)> {
+        let is_window = |at: usize| tree.nodes[at].parent.is_none() && self.roles.is_empty();
+        let candidates = tree.in_order(tree.roots()).filter(|&at| !is_window(at));
+        let found: Vec<_> = candidates.filter_map(|at| Some((at, self.likeness(&tree.nodes[at])?))).collect();
+        let likeness: std::collections::HashMap<_, _> = found.iter().copied().collect();
+
+        let mut repeats = HashSet::new();
+        for &(inner, inner_likeness) in found.iter().filter(|_| self.words().is_some()) {
+            for outer in tree.ancestors(inner) {
+                let Some(&outer_likeness) = likeness.get(&outer) else { continue };
+                let usable = |at: usize| tree.nodes[at].kind().is_interactive();
+                let outer_wins = outer_likeness <= inner_likeness
+                    && (usable(outer) && !usable(inner)
+                        || tree.nodes[outer].presence < tree.nodes[inner].presence);
+                repeats.insert(if outer_wins || outer_likeness < inner_likeness { inner } else { outer });
+            }
+        }
+        found.into_iter().filter(|(at, _)| !repeats.contains(at)).collect()
+    }
+
+    /// All matches, the most alike first.
+    pub fn search<O>(&self, tree: &Tree<O>) -> Vec<usize> {
+        let mut found = self.matches(tree);
+        found.sort_by_key(|(_, likeness)| *likeness);
+        found.into_iter().map(|(at, _)| at).collect()
+    }
+
+    /// The matches that nothing tells apart. More than one means that the selector is ambiguous.
+    pub fn best<O>(&self, tree: &Tree<O>) -> Vec<usize> {
+        let rank = |&(at, likeness): &(usize, Likeness)| {
+            let node = &tree.nodes[at];
+            // The label "Name:" is an exact match, but the field that it names is what is meant.
+            let is_usable = node.kind().is_interactive();
+            let is_bare = matches!(node.kind(), Kind::Layout | Kind::Ornament);
+            let is_other_role =
+                self.roles.first().is_some_and(|role| *role == Role::Button && *role != node.role);
+            (
+                likeness.max(Likeness::Plain),
+                !is_usable,
+                node.presence == Presence::Folded,
+                likeness,
+                is_bare,
+                is_other_role,
+            )
+        };
+        let found = self.matches(tree);
+        let best = found.iter().map(rank).min();
+        found.iter().filter(|found| Some(rank(found)) == best).map(|(at, _)| *at).collect()
+    }
+
+    pub fn fits<O>(&self, node: &Node<O>) -> bool {
+        self.likeness(node).is_some()
+    }
+
+    /// Whether no better match than this one could not exist.
+    pub fn is_whole_match<O>(&self, node: &Node<O>) -> bool {
+        self.likeness(node).is_some_and(|likeness| likeness <= Likeness::Plain)
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.roles.first().map_or("element", |role| role.name()))?;
+        if let Some(name) = &self.name {
+            write!(f, " named {}", quoted(&name.written))?;
+        }
+        if let Some(text) = &self.text {
+            write!(f, " with the text {}", quoted(&text.written))?;
+        }
+        self.states
+            .iter()
+            .try_for_each(|(state, wanted)| write!(f, ", {}{state}", if *wanted { "" } else { "not " }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tree::testing::tree;
+
+    fn best(sketch: &str, role: Option<&str>, name: &str) -> Vec<usize> {
+        Selector::new(role, Some(name), None, &[]).unwrap().best(&tree(sketch))
+    }
+
+    #[test]
+    fn an_exact_name_beats_a_partial_one() {
+        let sketch = "frame|Save\n button|Save As…\n button|Save\n  label|Save";
+        assert_eq!(best(sketch, None, "Save"), [2]);
+        assert_eq!(best(sketch, Some("push button"), "save as..."), [1]);
+        assert_eq!(best(sketch, Some("check box"), "Save"), []);
+    }
+
+    #[test]
+    fn whole_words_beat_parts_of_words() {
+        assert_eq!(best("frame\n button|Item 12 here\n button|Item 1 here", None, "Item 1"), [2]);
+    }
+
+    #[test]
+    fn a_field_beats_its_label_and_a_button_beats_a_closed_menu() {
+        assert_eq!(best("frame\n label|Name\n text|Name:", None, "Name"), [2]);
+        assert_eq!(best("frame\n menu|File\n  menu item|Open|folded\n button|Open", None, "Open"), [3]);
+    }
+
+    #[test]
+    fn a_twin_that_is_scrolled_away_is_still_a_twin() {
+        assert_eq!(best("frame\n button|Delete\n button|Delete|scrolled", None, "Delete"), [1, 2]);
+    }
+
+    #[test]
+    fn a_cell_gives_way_to_the_button_in_it() {
+        assert_eq!(best("frame\n row\n  cell|Edit\n   button|Edit\n    static|Edit", None, "Edit"), [3]);
+    }
+
+    #[test]
+    fn what_would_match_anything_is_refused() {
+        assert!(Selector::new(None, Some(" "), None, &[]).is_err());
+        assert!(Selector::new(Some("buton"), None, None, &[]).is_err());
+        assert!(Selector::new(None, None, None, &["cheked".into()]).is_err());
+    }
+}

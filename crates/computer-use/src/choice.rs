@@ -1,0 +1,58 @@
+//! Which desktop a client works on: the one named, else the login, else a private one.
+
+use desktops::{DEFAULT_NAME, Private, Running, Shape, find_login, own_session};
+use model::{Result, Session, error};
+
+/// Made once for a client. Whichever kind it is, the client never falls over to the other.
+#[derive(Clone)]
+pub enum Choice {
+    Login(Session),
+    Private(Private),
+}
+
+impl Choice {
+    pub fn make(named: Option<&str>) -> Result<Self> {
+        let own = own_session();
+        match (named, Private::around(&own)) {
+            (Some(name), _) => Private::named(&own, name).map(Self::Private),
+            (None, Some(inside)) => Ok(Self::Private(inside)),
+            (None, None) => find_login(&own).map_or_else(
+                || Private::named(&own, DEFAULT_NAME).map(Self::Private),
+                |login| Ok(Self::Login(login)),
+            ),
+        }
+    }
+
+    /// The session, if having it takes no starting.
+    pub fn existing(&self) -> Option<Session> {
+        match self {
+            Self::Login(session) => Some(session.clone()),
+            Self::Private(desktop) => desktop.running().map(|running| running.session),
+        }
+    }
+
+    pub fn session(&self) -> Result<Session> {
+        match self {
+            Self::Login(session) => Ok(session.clone()),
+            Self::Private(desktop) => match desktop.running() {
+                Some(running) => Ok(running.session),
+                None => Ok(start(desktop, &crate::settings::load()?.private_desktop)?.session),
+            },
+        }
+    }
+
+    /// After the person has logged out and in again, the display may have another name.
+    pub fn renewed(&self) -> Result<Self> {
+        match self {
+            Self::Login(earlier) => find_login(earlier)
+                .map(Self::Login)
+                .ok_or_else(|| error!(Unavailable, "the graphical login has ended")),
+            private => Ok(private.clone()),
+        }
+    }
+}
+
+pub fn start(desktop: &Private, shape: &Shape) -> Result<Running> {
+    let (size, scale) = (format!("{}x{}", shape.width, shape.height), shape.scale.to_string());
+    desktop.start(crate::own_command(&["supervise", &desktop.name, "--size", &size, "--scale", &scale]))
+}

@@ -1,0 +1,192 @@
+//! Calling the daemon, and starting it when there is none.
+
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixListener;
+use std::path::Path;
+use std::time::Duration;
+
+use engine::{Caller, Effect, InputSent, Object, Reply, tool_named};
+use model::{Context, Error, Result, Session, bail, error};
+use tokio::net::UnixStream;
+use tokio::sync::Mutex;
+use tokio::time::timeout;
+
+use crate::choice::Choice;
+use crate::wire::{Greeting, Request, VERSION, Wire, Wish, socket_path};
+
+const GREETING: Duration = Duration::from_secs(10);
+/// The daemon ends every call before this, unless it has itself been stopped.
+const ANSWER: Duration = Duration::from_secs(55);
+
+pub struct Client {
+    caller: Caller,
+    named: Option<String>,
+    choice: Mutex<Option<Choice>>,
+    /// For a client that lasts: the daemon that it is attached to, and the connection that says so.
+    attachment: Option<Mutex<Option<(u32, Wire)>>>,
+}
+
+impl Client {
+    /// All command lines count as one client, so that a tree read by one can be paged by the next.
+    pub fn command_line(named: Option<String>) -> Self {
+        let caller = Caller { id: "cli".into(), name: "cli".into() };
+        Self { caller, named, choice: Mutex::default(), attachment: None }
+    }
+
+    pub fn lasting(named: Option<String>) -> Self {
+        let started = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic).tv_nsec;
+        let caller = Caller { id: format!("{}-{started}", std::process::id()), name: "mcp".into() };
+        Self { caller, named, choice: Mutex::default(), attachment: Some(Mutex::default()) }
+    }
+
+    /// Gets the daemon going while the MCP handshake runs, but starts no desktop.
+    pub async fn warm_up(&self) {
+        let named = self.named.clone();
+        if let Ok(Some(session)) = on_thread(move || Ok(Choice::make(named.as_deref())?.existing())).await {
+            let _ = self.connect(&session).await;
+        }
+    }
+
+    async fn session(&self) -> Result<Session> {
+        let mut choice = self.choice.lock().await;
+        if let Some(session) = choice.as_ref().and_then(Choice::existing) {
+            return Ok(session);
+        }
+        let chosen = choice.clone().map_or_else(|| Choice::make(self.named.as_deref()), Ok)?;
+        let chosen = choice.insert(chosen).clone();
+        match chosen.existing() {
+            Some(session) => Ok(session),
+            None => on_thread(move || chosen.session()).await,
+        }
+    }
+
+    async fn connect(&self, session: &Session) -> Result<Wire> {
+        let (wire, daemon) = reach(session).await?;
+        if let Some(attachment) = &self.attachment {
+            let mut attachment = attachment.lock().await;
+            if attachment.as_ref().is_none_or(|(attached_to, _)| *attached_to != daemon.pid) {
+                let (mut lasting, _) = reach(session).await?;
+                lasting
+                    .send(&Request {
+                        session: session.clone(),
+                        caller: self.caller.clone(),
+                        wish: Wish::Attach,
+                    })
+                    .await?;
+                *attachment = Some((daemon.pid, lasting));
+            }
+        }
+        Ok(wire)
+    }
+
+    /// Dropping the future cancels the call.
+    pub async fn call(&self, client_name: Option<&str>, tool: &str, arguments: Object) -> Reply {
+        let reply = self
+            .exchange(client_name, tool, arguments)
+            .await
+            .unwrap_or_else(|(error, sent)| Reply::failure(error, sent));
+        if !reply.is_ok() {
+            let mut choice = self.choice.lock().await;
+            if let Some(Ok(renewed)) = choice.as_ref().map(Choice::renewed) {
+                *choice = Some(renewed);
+            }
+        }
+        reply
+    }
+
+    async fn exchange(
+        &self,
+        client_name: Option<&str>,
+        tool: &str,
+        arguments: Object,
+    ) -> Result<Reply, (Error, InputSent)> {
+        let asking = async {
+            let definition = tool_named(tool)?;
+            if self.choice.lock().await.is_none() {
+                // A mistake should not be what starts a desktop.
+                definition.prepare(arguments.clone())?;
+            }
+            let session = self.session().await?;
+            let mut wire = self.connect(&session).await?;
+            let caller = Caller {
+                name: client_name.map_or(self.caller.name.clone(), String::from),
+                ..self.caller.clone()
+            };
+            wire.send(&Request { session, caller, wish: Wish::Call { tool: tool.into(), arguments } })
+                .await?;
+            Ok((wire, definition.effect))
+        };
+        let (mut wire, effect) = asking.await.map_err(|error| (error, InputSent::None))?;
+        let error = match timeout(ANSWER, wire.receive_reply()).await {
+            Ok(Ok(reply)) => return Ok(reply),
+            Ok(Err(_)) => error!(
+                Unavailable,
+                "the daemon ended during the call; look at the screen before trying again"
+            ),
+            Err(_) => error!(Timeout, "the daemon did not answer; look at the screen before trying again"),
+        };
+        Err((error, if effect == Effect::Acts { InputSent::Some } else { InputSent::None }))
+    }
+}
+
+async fn on_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.context("finding the desktop")?
+}
+
+/// Nothing if no daemon listens, or it ended before it had spoken.
+pub async fn greet(socket: &Path) -> Result<Option<(Wire, Greeting)>> {
+    let Ok(stream) = UnixStream::connect(socket).await else { return Ok(None) };
+    let mut wire = Wire::new(stream)?;
+    let Ok(greeting) = timeout(GREETING, wire.receive::<Greeting>()).await else {
+        bail!(Timeout, "the daemon at {} does not answer; it may have been stopped", socket.display());
+    };
+    Ok(greeting.ok().map(|greeting| (wire, greeting)))
+}
+
+async fn reach(session: &Session) -> Result<(Wire, Greeting)> {
+    let socket = socket_path(session)?;
+    for _ in 0..3 {
+        match greet(&socket).await? {
+            Some((_, Greeting { version, pid })) if version != VERSION => {
+                bail!(
+                    Unavailable,
+                    "the daemon is version {version} and this is {VERSION}; end it with `kill {pid}`"
+                );
+            }
+            Some(reached) => return Ok(reached),
+            None => start_daemon(session)?,
+        }
+    }
+    let log = std::fs::read_to_string(socket.with_file_name("daemon.log")).unwrap_or_default();
+    bail!(
+        Unavailable,
+        "the daemon ends as soon as it starts: {}",
+        log.lines().last().unwrap_or("it gives no reason")
+    )
+}
+
+/// Binds the socket unless a daemon listens on it.
+pub fn claim_socket(socket: &Path) -> Result<Option<UnixListener>> {
+    let _alone = desktops::Lock::wait_for(socket.parent().unwrap_or(socket))?;
+    if std::os::unix::net::UnixStream::connect(socket).is_ok() {
+        return Ok(None);
+    }
+    let _ = std::fs::remove_file(socket);
+    UnixListener::bind(socket).map(Some).context(format_args!("listening on {}", socket.display()))
+}
+
+/// Binds the socket and hands it to a new daemon, so that there is no moment at which to wait for it.
+pub fn start_daemon(session: &Session) -> Result<()> {
+    let socket = socket_path(session)?;
+    let Some(listener) = claim_socket(&socket)? else { return Ok(()) };
+    let log = std::fs::File::options().create(true).append(true).open(socket.with_file_name("daemon.log"));
+    let mut command = crate::own_command(&["serve", "--socket-on-stdin"]);
+    command.args(session.private.iter().flat_map(|name| ["--desktop", name]));
+    command.stdin(OwnedFd::from(listener)).stdout(std::process::Stdio::null());
+    let mut daemon = command
+        .stderr(log.map_or(std::process::Stdio::null(), Into::into))
+        .spawn()
+        .context("starting the daemon")?;
+    std::thread::spawn(move || daemon.wait());
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! A process that releases keys and buttons if the daemon dies with any down.
+//!
+//! X11 keeps them down for ever, and so do some compositors. The guard is told what is held before it is, and
+//! learns of the daemon's end when their pipe closes, which even SIGKILL cannot prevent.
+
+use std::io::{BufRead, Write};
+use std::process::{ChildStdin, Stdio};
+
+use engine::Held;
+use model::{Context, Result, Session};
+
+pub struct Guard {
+    session: Session,
+    pipe: Option<ChildStdin>,
+}
+
+impl Guard {
+    pub fn new(session: Session) -> Self {
+        Self { session, pipe: None }
+    }
+
+    pub fn tell(&mut self, held: &Held) {
+        let told = self.pipe.as_mut().is_some_and(|pipe| write_line(pipe, held).is_ok());
+        if !told && let Err(error) = self.start().and_then(|pipe| write_line(pipe, held)) {
+            tracing::warn!(%error, "no guard will release keys if the daemon is killed");
+        }
+    }
+
+    fn start(&mut self) -> Result<&mut ChildStdin> {
+        let mut command = tokio::process::Command::from(crate::own_command(&["release-when-orphaned"]));
+        let (reader, writer) = std::io::pipe().context("making a pipe")?;
+        command.stdin(reader).stdout(Stdio::null()).process_group(0).spawn().context("starting the guard")?;
+        let pipe = self.pipe.insert(std::os::fd::OwnedFd::from(writer).into());
+        write_line(pipe, &self.session).map(|()| pipe)
+    }
+}
+
+fn write_line(pipe: &mut ChildStdin, message: &impl serde::Serialize) -> Result<()> {
+    let line = serde_json::to_string(message).context("encoding a message")? + "\n";
+    pipe.write_all(line.as_bytes()).context("writing to the guard")
+}
+
+pub fn release_when_orphaned() -> Result<()> {
+    // systemd ends a unit's processes together, and this one has to be the last.
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGTERM, Default::default());
+    let mut lines = std::io::stdin().lock().lines().map_while(Result::ok);
+    let session: Session =
+        serde_json::from_str(&lines.next().unwrap_or_default()).context("reading the session")?;
+    let held: Held = lines.last().and_then(|line| serde_json::from_str(&line).ok()).unwrap_or_default();
+    if held.is_empty() {
+        return Ok(());
+    }
+    let settings = crate::settings::load().unwrap_or_default();
+    crate::block_on(async { held.release(&backends::probe(&session, &settings, None).await).await })
+}

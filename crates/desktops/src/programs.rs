@@ -1,0 +1,33 @@
+//! Finding the few programs that we start.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+/// Folders that a package names when it builds us. Wrapping the program to set `PATH` would instead leak into
+/// what we launch, and change the executable that KWin grants its capture to.
+const HELPERS: Option<&str> = option_env!("COMPUTER_USE_HELPERS");
+/// For clients that pass no `PATH`.
+const USUAL: &str = "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin";
+
+pub fn helper_folders() -> impl Iterator<Item = PathBuf> {
+    std::env::split_paths(HELPERS.unwrap_or_default()).filter(|folder| folder.is_absolute())
+}
+
+pub fn search_path() -> Vec<PathBuf> {
+    let own = std::env::var_os("PATH").unwrap_or_default();
+    let others = std::env::split_paths(&own).chain(std::env::split_paths(USUAL));
+    helper_folders().chain(others.filter(|folder| folder.is_absolute())).collect()
+}
+
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let can_run = |path: &PathBuf| {
+        path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+    };
+    search_path().into_iter().map(|folder| folder.join(name)).find(can_run)
+}
+
+pub fn require_program(name: &str, package: &str) -> model::Result<PathBuf> {
+    find_program(name).ok_or_else(|| {
+        model::error!(Unsupported, "a private desktop needs {name}; install the package {package}")
+    })
+}

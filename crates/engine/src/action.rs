@@ -1,0 +1,156 @@
+//! The path that every action takes: lease, deed, clean-up, consequences and observation.
+
+use std::time::Duration;
+
+use model::{Result, Window, error};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use crate::call::Call;
+use crate::catalog::Prepared;
+use crate::screen::{ImageOptions, Subject, Watcher};
+use crate::target::brief;
+use crate::wait::millis;
+use crate::{InputSent, Reply};
+
+const LEASE_WAIT: Duration = Duration::from_secs(30);
+/// How long the reply waits for the application, in order to say what followed.
+const AFTERMATH: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ScreenshotAfter {
+    True,
+    #[default]
+    False,
+    Screen,
+    Window,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Afterwards {
+    /// Add a picture, once the screen has settled: of the screen (true is the same) or of the window.
+    screenshot_after: ScreenshotAfter,
+    /// Add what changed in the window's tree since this client last read it.
+    include_tree: bool,
+    #[serde(flatten)]
+    image: ImageOptions,
+}
+
+impl Afterwards {
+    pub fn observes(&self) -> bool {
+        self.include_tree || self.screenshot_after != ScreenshotAfter::False
+    }
+}
+
+impl Call {
+    pub async fn act(&self, prepared: &Prepared) -> Result<Reply> {
+        self.take_lease().await?;
+        let afterwards = &prepared.afterwards;
+        let watch =
+            async { if afterwards.observes() { Watcher::start(self, false).await.ok() } else { None } };
+        let (before, watcher) = tokio::join!(self.windows_if_known(), watch);
+        let before = before?;
+        let mut reply = self.perform(prepared).await?;
+        self.end_action().await;
+
+        // The action has happened, so nothing from here on may turn it into a failure.
+        if let Err(error) = self.observe(&mut reply, afterwards, &before, watcher).await {
+            reply.set("observation_failed", json!({ "error": error.code, "message": error.message }));
+        }
+        Ok(reply)
+    }
+
+    pub async fn take_lease(&self) -> Result<()> {
+        if self.lease.borrow().is_none() {
+            let lease = tokio::time::timeout(LEASE_WAIT, self.engine.lease.clone().lock_owned()).await;
+            self.lease.replace(Some(
+                lease.map_err(|_| error!(Busy, "another action is still under way; try again"))?,
+            ));
+        }
+        Ok(())
+    }
+
+    /// The deed itself, alone or as a step of a batch.
+    pub async fn perform(&self, prepared: &Prepared) -> Result<Reply> {
+        let reply = prepared.tool.run(self).await?;
+        self.give_back().await;
+        if self.sent.get() != InputSent::None {
+            self.all_sent();
+        }
+        Ok(reply)
+    }
+
+    /// Leaves nothing held or borrowed, however the action ended, and lets the next one in.
+    pub async fn end_action(&self) {
+        let Some(_lease) = self.lease.take() else { return };
+        self.give_back().await;
+        if self.sent.get() != InputSent::None {
+            self.mark_unsettled();
+        }
+    }
+
+    pub fn mark_unsettled(&self) {
+        self.engine.unsettled_since.set(Some(Instant::now()));
+    }
+
+    async fn observe(
+        &self,
+        reply: &mut Reply,
+        afterwards: &Afterwards,
+        before: &[Window],
+        watcher: Option<Watcher>,
+    ) -> Result<()> {
+        let subject = self.subject.borrow().clone();
+        let mut shots = None;
+        if let Some(mut watcher) = watcher {
+            let start = watcher.shots();
+            let limit = millis(self.settings.timing.settle_limit_ms);
+            reply.set("settled", watcher.settle(self, Instant::now() + limit).await?);
+            reply.set("changed", watcher.changed_since(&start));
+            shots = Some(watcher.finish());
+        } else if let Some(window) = &subject {
+            self.let_catch_up(window, AFTERMATH).await;
+        }
+        let after = self.windows_if_known().await?;
+        note_consequences(reply, before, &after);
+
+        // A dialog that the action opened is where the story goes on.
+        let focused = after.iter().find(|window| window.focused);
+        let newly_focused =
+            focused.filter(|window| before.iter().all(|old| old.id != window.id || !old.focused));
+        let still_open = subject.and_then(|subject| after.iter().find(|window| window.id == subject.id));
+        let window = newly_focused.or(still_open).or(focused);
+        let picture = match (afterwards.screenshot_after, window) {
+            (ScreenshotAfter::False, _) => None,
+            (ScreenshotAfter::Window, Some(window)) => Some(Subject::Window(window.clone())),
+            _ => Some(Subject::Screen),
+        };
+        if let Some(picture) = picture {
+            self.attach_picture(reply, self.picture(picture, shots, false).await?, &afterwards.image).await?;
+        }
+        if afterwards.include_tree {
+            let window = window.ok_or_else(|| error!(NotFound, "no window is left to read"))?;
+            self.attach_changes(reply, window).await?;
+        }
+        Ok(())
+    }
+}
+
+fn note_consequences(reply: &mut Reply, before: &[Window], after: &[Window]) {
+    let missing_from = |these: &[Window], those: &[Window]| -> Vec<Value> {
+        these.iter().filter(|window| those.iter().all(|other| other.id != window.id)).map(brief).collect()
+    };
+    for (key, windows) in [("opened", missing_from(after, before)), ("closed", missing_from(before, after))] {
+        if !windows.is_empty() {
+            reply.set(key, windows);
+        }
+    }
+    let [was, is] = [before, after].map(|windows| windows.iter().find(|window| window.focused));
+    if was.map(|window| window.id) != is.map(|window| window.id) {
+        reply.set("focus", is.map(brief));
+    }
+}

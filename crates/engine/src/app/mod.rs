@@ -1,0 +1,16 @@
+//! Joining the compositor's windows to the applications' accessibility trees.
+
+mod elements;
+mod field;
+mod focus;
+mod frames;
+mod launcher;
+mod locate;
+mod reveal;
+mod view;
+
+pub use elements::Elements;
+pub use field::Field;
+pub use frames::{Frames, WindowTree};
+pub use launcher::Launcher;
+pub use view::TreeOptions;

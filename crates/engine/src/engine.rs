@@ -1,0 +1,187 @@
+//! What outlives a call: connections, element indices, held keys and the right to act.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use accessibility::Registry;
+use async_trait::async_trait;
+use model::{Blocker, Capabilities, Result, Session, Settings, error};
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use crate::app::{Elements, Frames};
+use crate::call::Call;
+use crate::catalog::Prepared;
+use crate::client::Client;
+use crate::input::Devices;
+use crate::screen::Images;
+use crate::wait::millis;
+use crate::{Caller, Counters, Effect, Held, InputSent, Object, Reply, tool_named};
+
+/// Clients give up after a minute, and cleaning up takes a moment.
+const LONGEST_CALL: Duration = Duration::from_secs(53);
+/// How soon a desktop that lacked something is probed for it again.
+const REPROBE_AFTER: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setup {
+    Accessibility,
+    WindowTargeting,
+}
+
+/// What the engine needs from the program around it.
+#[async_trait(?Send)]
+pub trait Host {
+    /// Routes in `earlier` that still work are kept, with their devices and grants.
+    async fn probe(&self, settings: &Settings, earlier: Option<Capabilities>) -> Capabilities;
+
+    /// Returns a sentence for each thing done or found done.
+    async fn setup(&self, part: Setup) -> Result<Vec<String>>;
+
+    /// What is wrong beyond the capabilities, such as a setting that hides applications.
+    async fn blockers(&self) -> Vec<Blocker>;
+
+    /// Whether Nix manages this system, so that fixes are options and not commands.
+    fn is_nixos(&self) -> bool;
+
+    fn find_program(&self, name: &str) -> Option<PathBuf>;
+
+    /// Told before anything stays down, so that it can be released even if this process is killed.
+    fn will_hold(&self, held: &Held);
+}
+
+pub struct Engine {
+    pub(crate) session: Session,
+    pub(crate) host: Box<dyn Host>,
+    pub(crate) counters: Rc<Counters>,
+    probed: Mutex<Option<(Capabilities, Instant)>>,
+    registry: Mutex<Option<Rc<Registry>>>,
+    clients: RefCell<HashMap<String, Rc<Client>>>,
+    /// Held for the length of an action, so that no two interleave their input.
+    pub(crate) lease: std::sync::Arc<Mutex<()>>,
+    /// When the last action ended, until the screen has been seen to settle after it.
+    pub(crate) unsettled_since: Cell<Option<Instant>>,
+    pub(crate) devices: Devices,
+    pub(crate) elements: RefCell<Elements>,
+    pub(crate) frames: Frames,
+    pub(crate) images: RefCell<Images>,
+}
+
+impl Engine {
+    pub fn new(session: Session, host: Box<dyn Host>, counters: Rc<Counters>) -> Rc<Self> {
+        Rc::new(Self {
+            session,
+            host,
+            counters,
+            probed: Mutex::default(),
+            registry: Mutex::default(),
+            clients: RefCell::default(),
+            lease: std::sync::Arc::default(),
+            unsettled_since: Cell::default(),
+            devices: Devices::default(),
+            elements: RefCell::default(),
+            frames: Frames::default(),
+            images: RefCell::default(),
+        })
+    }
+
+    /// Runs a tool. When `cancelled` comes first, input stops and what is held is released.
+    pub async fn call(
+        self: &Rc<Self>,
+        caller: &Caller,
+        settings: Rc<Settings>,
+        tool: &str,
+        arguments: Object,
+        cancelled: impl Future<Output = ()>,
+    ) -> Reply {
+        let prepared = match tool_named(tool).and_then(|definition| definition.prepare(arguments)) {
+            Ok(prepared) => prepared,
+            Err(error) => return Reply::failure(error, InputSent::None).bounded(),
+        };
+        let deadline = Instant::now() + LONGEST_CALL;
+        let client = self.clients.borrow_mut().entry(caller.id.clone()).or_default().clone();
+        let capabilities = self.capabilities(&settings, false).await;
+        let call = Call::new(self.clone(), settings, capabilities, caller.clone(), client, deadline);
+        let interrupted = async {
+            tokio::select! {
+                () = cancelled => error!(Cancelled, "the call was cancelled"),
+                () = tokio::time::sleep_until(deadline) => {
+                    error!(Timeout, "the call was stopped after {} s; do less in one call", LONGEST_CALL.as_secs())
+                }
+            }
+        };
+        let mut reply = run(&call, &prepared, interrupted)
+            .await
+            .unwrap_or_else(|error| Reply::failure(error, call.sent.get()));
+        if !call.client.greeted.replace(true) && !reply.facts.contains_key("desktop") {
+            reply.set("desktop", self.session.label());
+        }
+        reply.bounded()
+    }
+
+    /// Forgets a client that has gone, and lets go of what it left held.
+    pub async fn detach(&self, caller: &Caller) {
+        self.clients.borrow_mut().remove(&caller.id);
+        self.devices.release_for(self, &caller.id).await;
+    }
+
+    /// Whether ending the daemon would lose something: a held button, or the clipboard's content.
+    pub fn is_needed(&self) -> bool {
+        let owns_clipboard = |(found, _): &(Capabilities, _)| {
+            found.clipboard.as_ref().is_ok_and(|route| route.is_owned() && route.is_connected())
+        };
+        self.devices.is_holding()
+            || self.probed.try_lock().map_or(true, |probed| probed.as_ref().is_some_and(owns_clipboard))
+    }
+
+    /// With `afresh`, whatever was missing is looked for again now.
+    pub async fn capabilities(&self, settings: &Settings, afresh: bool) -> Capabilities {
+        let mut probed = self.probed.lock().await;
+        if let Some((found, when)) = &*probed {
+            let may_be_missing = !afresh && when.elapsed() < REPROBE_AFTER && found.outputs.is_ok();
+            if found
+                .routes()
+                .iter()
+                .all(|(_, route)| route.map_or(may_be_missing, |route| route.is_connected()))
+            {
+                return found.clone();
+            }
+        }
+        let found = self.host.probe(settings, probed.take().map(|(earlier, _)| earlier)).await;
+        self.devices.appeared.set(Some(Instant::now()));
+        probed.insert((found, Instant::now())).0.clone()
+    }
+
+    pub(crate) async fn registry(&self, settings: &Settings) -> Result<Rc<Registry>> {
+        let mut registry = self.registry.lock().await;
+        if let Some(connected) = registry.as_ref().filter(|registry| registry.is_connected()) {
+            return Ok(connected.clone());
+        }
+        let connected =
+            Registry::connect(&self.session, millis(settings.timing.application_timeout_ms)).await?;
+        Ok(registry.insert(Rc::new(connected)).clone())
+    }
+}
+
+async fn run(
+    call: &Call,
+    prepared: &Prepared,
+    interrupted: impl Future<Output = model::Error>,
+) -> Result<Reply> {
+    let work = async {
+        match prepared.definition.effect {
+            Effect::Acts => call.act(prepared).await,
+            _ => prepared.tool.run(call).await,
+        }
+    };
+    let outcome = tokio::select! {
+        biased;
+        error = interrupted => Err(error),
+        outcome = work => outcome,
+    };
+    call.end_action().await;
+    outcome
+}

@@ -1,0 +1,213 @@
+//! Sending events, and knowing at every moment what is down so that nothing stays so.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use model::{
+    Button, Capabilities, KeyEvent, Keyboard, Keycode, Keysym, Point, Pointer, PointerEvent, Result, Stroke,
+};
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+
+use super::paste::Displaced;
+use crate::Engine;
+use crate::call::{Call, route};
+
+/// Applications learn of a new device a moment after it appears, and miss what it sends before.
+const INTRODUCTION: Duration = Duration::from_millis(40);
+const LONGEST_HOLD: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Held {
+    keys: Vec<Keycode>,
+    buttons: Vec<Button>,
+}
+
+impl Held {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub async fn release(&self, capabilities: &Capabilities) -> Result<()> {
+        let buttons: Vec<_> =
+            self.buttons.iter().map(|&button| PointerEvent::Button { button, down: false }).collect();
+        let keys: Vec<_> = self.keys.iter().rev().map(|&key| KeyEvent { key, down: false }).collect();
+        let released =
+            if buttons.is_empty() { Ok(()) } else { route(&capabilities.pointer)?.send(&buttons).await };
+        if keys.is_empty() {
+            released
+        } else {
+            route(&capabilities.keyboard)?.send(&keys).await.and(released)
+        }
+    }
+}
+
+fn note<T: PartialEq>(held: &mut Vec<T>, control: T, down: bool) {
+    held.retain(|other| *other != control);
+    held.extend(down.then_some(control));
+}
+
+/// A button that `pointer` left down for a later call.
+struct Kept {
+    button: Button,
+    client: String,
+    since: Instant,
+    pointer: Arc<dyn Pointer>,
+}
+
+#[derive(Default)]
+pub struct Devices {
+    pub appeared: Cell<Option<Instant>>,
+    /// Where we last put the pointer, in the compositor's coordinates.
+    pub last_position: Cell<Option<Point>>,
+    held: RefCell<Held>,
+    kept: RefCell<Vec<Kept>>,
+}
+
+/// What one action has taken from the desktop and must give back.
+#[derive(Default)]
+pub struct Borrowed {
+    keyboard: Cell<bool>,
+    pub(super) clipboard: RefCell<Option<Displaced>>,
+}
+
+impl Devices {
+    pub fn is_holding(&self) -> bool {
+        !self.held.borrow().is_empty()
+    }
+
+    fn record(&self, engine: &Engine, change: impl FnOnce(&mut Held)) {
+        let mut held = self.held.borrow_mut();
+        let before = held.clone();
+        change(&mut held);
+        if *held != before {
+            engine.host.will_hold(&held);
+        }
+    }
+
+    pub async fn release_for(&self, engine: &Engine, client: &str) {
+        self.release_kept(engine, |kept| kept.client == client).await;
+    }
+
+    async fn release_kept(&self, engine: &Engine, is_due: impl Fn(&Kept) -> bool) {
+        let due: Vec<_> = self.kept.borrow_mut().extract_if(.., |kept| is_due(kept)).collect();
+        for Kept { button, pointer, .. } in due {
+            if let Err(error) = pointer.send(&[PointerEvent::Button { button, down: false }]).await {
+                tracing::warn!(%error, "could not release a button");
+            }
+            self.record(engine, |held| note(&mut held.buttons, button, false));
+        }
+    }
+}
+
+impl Call {
+    pub fn keyboard(&self) -> Result<&dyn Keyboard> {
+        route(&self.capabilities.keyboard)
+    }
+
+    pub fn pointer(&self) -> Result<&dyn Pointer> {
+        route(&self.capabilities.pointer)
+    }
+
+    async fn introduce_devices(&self) {
+        let Some(appeared) =
+            self.engine.devices.appeared.take().filter(|at| at.elapsed() < INTRODUCTION * 25)
+        else {
+            return;
+        };
+        tokio::time::sleep_until(appeared + INTRODUCTION).await;
+        let subject = self.subject.borrow().clone();
+        if let Some(window) = subject {
+            self.let_catch_up(&window, INTRODUCTION * 25).await;
+        }
+    }
+
+    /// Strokes for as many of the first `symbols` as can be typed without changing the keymap again.
+    pub async fn strokes(&self, symbols: &[Keysym]) -> Result<Vec<Stroke>> {
+        self.introduce_devices().await;
+        self.borrowed.keyboard.set(true);
+        self.keyboard()?.prepare(symbols).await
+    }
+
+    pub async fn send_keys(&self, events: &[KeyEvent]) -> Result<()> {
+        let (keyboard, devices) = (self.keyboard()?, &self.engine.devices);
+        // What is pressed counts as down from before it is sent until after its release is.
+        devices.record(&self.engine, |held| {
+            events.iter().filter(|event| event.down).for_each(|event| note(&mut held.keys, event.key, true))
+        });
+        self.sending();
+        keyboard.send(events).await?;
+        devices.record(&self.engine, |held| {
+            events.iter().for_each(|event| note(&mut held.keys, event.key, event.down))
+        });
+        Ok(())
+    }
+
+    /// Positions are in desktop coordinates.
+    pub async fn send_pointer(&self, events: &[PointerEvent]) -> Result<()> {
+        let (pointer, devices) = (self.pointer()?, &self.engine.devices);
+        pointer.prepare().await?;
+        self.introduce_devices().await;
+        let monitors = self.monitors().await?;
+        let mut events = events.to_vec();
+        for event in &mut events {
+            if let PointerEvent::Move(point) = event {
+                *point = monitors.to_compositor(*point);
+                devices.last_position.set(Some(*point));
+            }
+        }
+        let buttons = || {
+            events.iter().filter_map(|event| {
+                if let PointerEvent::Button { button, down } = *event { Some((button, down)) } else { None }
+            })
+        };
+        devices.record(&self.engine, |held| {
+            buttons().filter(|(_, down)| *down).for_each(|(button, _)| note(&mut held.buttons, button, true))
+        });
+        self.sending();
+        pointer.send(&events).await?;
+        devices.record(&self.engine, |held| {
+            buttons().for_each(|(button, down)| note(&mut held.buttons, button, down))
+        });
+        devices.kept.borrow_mut().retain(|kept| devices.held.borrow().buttons.contains(&kept.button));
+        Ok(())
+    }
+
+    /// Lets a button stay down after this call: until it is raised, its client goes, or a minute passes.
+    pub fn keep_down(&self, button: Button) -> Result<()> {
+        let pointer = self.capabilities.pointer.as_ref()?.clone();
+        let kept = Kept { button, client: self.caller.id.clone(), since: Instant::now(), pointer };
+        self.engine.devices.kept.borrow_mut().push(kept);
+        let engine = Rc::clone(&self.engine);
+        tokio::task::spawn_local(async move {
+            tokio::time::sleep(LONGEST_HOLD).await;
+            engine.devices.release_kept(&engine, |kept| kept.since.elapsed() >= LONGEST_HOLD).await;
+        });
+        Ok(())
+    }
+
+    pub fn is_down(&self, button: Button) -> bool {
+        self.engine.devices.held.borrow().buttons.contains(&button)
+    }
+
+    /// Releases what this action holds, and puts the keymap and the clipboard back.
+    pub async fn give_back(&self) {
+        let devices = &self.engine.devices;
+        let mut stray = devices.held.borrow().clone();
+        stray.buttons.retain(|button| devices.kept.borrow().iter().all(|kept| kept.button != *button));
+        let released = stray.release(&self.capabilities).await;
+        devices.record(&self.engine, |held| {
+            held.keys.clear();
+            held.buttons.retain(|button| !stray.buttons.contains(button));
+        });
+        let keymap = match self.keyboard() {
+            Ok(keyboard) if self.borrowed.keyboard.take() => keyboard.restore().await,
+            _ => Ok(()),
+        };
+        if let Err(error) = released.and(keymap).and(self.restore_clipboard().await) {
+            tracing::warn!(%error, "could not put everything back after an action");
+        }
+    }
+}

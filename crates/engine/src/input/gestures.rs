@@ -1,0 +1,141 @@
+//! Chords, clicks, drags and wheel turns.
+
+use std::time::Duration;
+
+use model::{Button, KeyEvent, Keycode, Keysym, Point, PointerEvent, Result, bail};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use crate::call::Call;
+
+/// How long to wait for an application between the parts of a gesture.
+const REACTION: Duration = Duration::from_millis(250);
+const DRAG_STEP: Duration = Duration::from_millis(10);
+
+pub fn pressed(keys: &[Keycode]) -> impl Iterator<Item = KeyEvent> {
+    keys.iter().map(|&key| KeyEvent { key, down: true })
+}
+
+pub fn released(keys: &[Keycode]) -> impl Iterator<Item = KeyEvent> {
+    keys.iter().rev().map(|&key| KeyEvent { key, down: false })
+}
+
+impl Call {
+    /// Lets the window that the action is aimed at deal with what has been sent.
+    pub async fn let_subject_react(&self) {
+        let subject = self.subject.borrow().clone();
+        if let Some(window) = subject {
+            self.let_catch_up(&window, REACTION).await;
+        }
+    }
+
+    /// The keys that together give these symbols, in the order in which to press them.
+    pub async fn keys_for(&self, symbols: &[Keysym]) -> Result<Vec<Keycode>> {
+        let strokes = self.strokes(symbols).await?;
+        if strokes.len() < symbols.len() {
+            bail!(Unsupported, "the keyboard layout has no key for a part of that chord");
+        }
+        let mut keys = Vec::new();
+        for key in strokes.iter().flat_map(|stroke| stroke.keys()) {
+            if !keys.contains(&key) {
+                keys.push(key);
+            }
+        }
+        Ok(keys)
+    }
+
+    pub async fn press_keys(&self, keys: &[Keycode], hold: Duration) -> Result<()> {
+        if hold.is_zero() {
+            // In one piece, so that no delay can make the key repeat.
+            self.send_keys(&pressed(keys).chain(released(keys)).collect::<Vec<_>>()).await?;
+        } else {
+            self.send_keys(&pressed(keys).collect::<Vec<_>>()).await?;
+            sleep(hold).await;
+            self.send_keys(&released(keys).collect::<Vec<_>>()).await?;
+        }
+        self.let_subject_react().await;
+        Ok(())
+    }
+
+    pub async fn press_chord(&self, symbols: &[Keysym]) -> Result<()> {
+        self.press_keys(&self.keys_for(symbols).await?, Duration::ZERO).await
+    }
+
+    pub async fn holding(
+        &self,
+        modifiers: &[Keysym],
+        gesture: impl AsyncFnOnce() -> Result<()>,
+    ) -> Result<()> {
+        self.pointer()?.prepare().await?;
+        if modifiers.is_empty() {
+            return gesture().await;
+        }
+        let keys = self.keys_for(modifiers).await?;
+        // Wayland tells only the focused window which modifiers are down.
+        let unfocused = self.subject.borrow().clone().filter(|window| !window.focused);
+        if let Some(window) = unfocused {
+            self.activate(&window).await?;
+        }
+        self.send_keys(&pressed(&keys).collect::<Vec<_>>()).await?;
+        gesture().await?;
+        self.let_subject_react().await;
+        self.send_keys(&released(&keys).collect::<Vec<_>>()).await
+    }
+
+    /// Arrives from the next pixel: menus and canvases take an arrival without motion for no pointer at all.
+    pub async fn move_pointer(&self, point: Point) -> Result<()> {
+        let beside = Point::new(point.x + if point.x >= 1.0 { -1.0 } else { 1.0 }, point.y);
+        let approach = self.monitors().await?.require_on_screen(beside).is_ok().then_some(beside);
+        self.send_pointer(&approach.into_iter().chain([point]).map(PointerEvent::Move).collect::<Vec<_>>())
+            .await
+    }
+
+    pub async fn click_at(&self, point: Point, button: Button, count: u32) -> Result<()> {
+        self.move_pointer(point).await?;
+        self.let_subject_react().await;
+        let click = [true, false].map(|down| PointerEvent::Button { button, down });
+        self.send_pointer(&click.repeat(count as usize)).await
+    }
+
+    pub async fn drag_along(&self, path: &[Point], button: Button, duration: Duration) -> Result<()> {
+        self.move_pointer(path[0]).await?;
+        self.let_subject_react().await;
+        self.send_pointer(&[PointerEvent::Button { button, down: true }]).await?;
+        self.let_subject_react().await;
+
+        let length: f64 = path.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
+        let mut due = Instant::now();
+        for leg in path.windows(2) {
+            let time = duration.mul_f64(leg[0].distance(leg[1]) / length.max(1.0));
+            // A toolkit starts a drag only after several motions, however short the time.
+            let steps = (time.div_duration_f64(DRAG_STEP) as u32).max(8u32.div_ceil(path.len() as u32 - 1));
+            for step in 1..=steps {
+                let point = leg[0].towards(leg[1], f64::from(step) / f64::from(steps));
+                self.send_pointer(&[PointerEvent::Move(point)]).await?;
+                self.let_subject_react().await;
+                due += time / steps;
+                sleep_until(due).await;
+            }
+        }
+        // The target has to accept the drop before it is made, and says so in answer to a motion.
+        let end = path[path.len() - 1];
+        let target = crate::target::topmost_at(&self.windows_if_known().await?, end).cloned();
+        for _ in 0..2 {
+            sleep(DRAG_STEP * 3).await;
+            if let Some(target) = &target {
+                self.let_catch_up(target, REACTION).await;
+            }
+            self.send_pointer(&[PointerEvent::Move(end)]).await?;
+        }
+        self.send_pointer(&[PointerEvent::Button { button, down: false }]).await
+    }
+
+    pub async fn turn_wheel(&self, point: Point, (dx, dy): (i32, i32), notches: u32) -> Result<()> {
+        self.move_pointer(point).await?;
+        self.let_subject_react().await;
+        for _ in 0..notches {
+            self.send_pointer(&[PointerEvent::Scroll { dx, dy }]).await?;
+            self.let_subject_react().await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! Clicks, drags, chords, typing and pasting, composed from the devices' plain events.
+
+mod devices;
+mod gestures;
+mod pacing;
+mod paste;
+mod typing;
+
+pub use devices::{Borrowed, Devices, Held};
+pub use paste::{read_text, text_content};
+pub use typing::{Text, Typing};

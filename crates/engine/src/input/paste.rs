@@ -1,0 +1,104 @@
+//! Pasting text that keys cannot carry, and leaving the clipboard as it was.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use bytes::Bytes;
+use model::{CLIPBOARD_LIMIT, Clipboard, Code, Content, Keysym, Offer, Result, TEXT_TYPES, Window, bail};
+
+use crate::call::{Call, route};
+use crate::target::is_terminal;
+use crate::wait::until;
+
+const READING: Duration = Duration::from_secs(5);
+/// Asks clipboard managers not to record the content.
+const NO_HISTORY: (&str, &[u8]) = ("x-kde-passwordManagerHint", b"secret");
+
+/// What was on the clipboard, and the offer that took its place.
+pub struct Displaced {
+    content: Content,
+    by: Option<Arc<Offer>>,
+}
+
+pub fn text_content(text: &str) -> Content {
+    let data = Bytes::copy_from_slice(text.as_bytes());
+    TEXT_TYPES.iter().map(|mime_type| (mime_type.to_string(), data.clone())).collect()
+}
+
+/// The clipboard's text, given the types that it offers.
+pub async fn read_text(clipboard: &dyn Clipboard, types: &[String]) -> Result<Option<String>> {
+    let offered = |wanted: &str| types.iter().find(|offered| offered.eq_ignore_ascii_case(wanted));
+    let Some(mime_type) = TEXT_TYPES.into_iter().chain(["STRING"]).find_map(offered) else { return Ok(None) };
+    Ok(Some(String::from_utf8_lossy(&clipboard.read(mime_type).await?).into()))
+}
+
+async fn everything_on(clipboard: &dyn Clipboard) -> Result<Content> {
+    let (mut content, mut total) = (Content::new(), 0);
+    for mime_type in clipboard.types().await? {
+        match clipboard.read(&mime_type).await {
+            Ok(data) => {
+                total += data.len();
+                content.push((mime_type, data));
+            }
+            Err(error) if error.code == Code::NotFound => {}
+            Err(error) => bail!(
+                Unavailable,
+                "pasting would lose what is on the clipboard, which cannot be saved: {error}"
+            ),
+        }
+        if total > 4 * CLIPBOARD_LIMIT {
+            bail!(Unsupported, "pasting would lose what is on the clipboard, which is too large to save");
+        }
+    }
+    Ok(content)
+}
+
+impl Call {
+    /// Done before any key is sent, so that a clipboard that cannot be saved leaves no text half typed.
+    pub(super) async fn save_clipboard(&self) -> Result<()> {
+        if self.borrowed.clipboard.borrow().is_none() {
+            let content = everything_on(route(&self.capabilities.clipboard)?).await?;
+            self.borrowed.clipboard.replace(Some(Displaced { content, by: None }));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn paste(&self, text: &str, window: Option<&Window>) -> Result<()> {
+        self.save_clipboard().await?;
+        let mut content = text_content(text);
+        content.push((NO_HISTORY.0.into(), Bytes::from_static(NO_HISTORY.1)));
+        let offer = route(&self.capabilities.clipboard)?.offer(content).await?;
+        if let Some(displaced) = self.borrowed.clipboard.borrow_mut().as_mut() {
+            displaced.by = Some(offer.clone());
+        }
+        self.let_subject_react().await;
+
+        let reads_before = offer.reads.load(Ordering::Relaxed);
+        let shift = window.is_some_and(is_terminal).then_some(Keysym::Shift_L);
+        self.press_chord(
+            &[Keysym::Control_L].into_iter().chain(shift).chain([Keysym::v]).collect::<Vec<_>>(),
+        )
+        .await?;
+        if !until(READING, async || Ok(offer.reads.load(Ordering::Relaxed) > reads_before)).await? {
+            bail!(
+                NotApplied,
+                "the application did not read the clipboard within {} s of the paste key",
+                READING.as_secs()
+            );
+        }
+        // Some read it twice: to see whether they can paste, and then to do so.
+        self.mark_unsettled();
+        self.settle().await.map(drop)
+    }
+
+    pub(super) async fn restore_clipboard(&self) -> Result<()> {
+        match self.borrowed.clipboard.take() {
+            // What someone has copied since is newer than what we saved.
+            Some(Displaced { content, by: Some(ours) }) if !ours.replaced.load(Ordering::Relaxed) => {
+                route(&self.capabilities.clipboard)?.offer(content).await.map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Typing text into the focused window, and stopping when it is no longer focused.
+
+use std::time::Duration;
+
+use model::{Error, KeyEvent, Keysym, Result, Stroke, Window, error, keysym_for};
+use tokio::time::Instant;
+
+use super::gestures::{pressed, released};
+use super::pacing::Activity;
+use crate::call::{Call, route};
+use crate::target::brief;
+use crate::wait::millis;
+
+/// Characters between two checks of the focus.
+const BATCH: usize = 50;
+/// How long a busy application gets for one batch before the next follows anyway.
+const PATIENCE: Duration = Duration::from_millis(1000);
+
+/// Text in which every character can be typed.
+pub struct Text {
+    pub characters: Vec<char>,
+    symbols: Vec<Keysym>,
+}
+
+impl Text {
+    pub fn new(written: &str) -> Result<Self> {
+        let characters: Vec<_> = written.replace("\r\n", "\n").replace('\r', "\n").chars().collect();
+        let symbols = characters.iter().enumerate().map(|(at, &character)| {
+            let code = u32::from(character);
+            keysym_for(character).ok_or_else(|| {
+                error!(
+                    InvalidArgument,
+                    "character {} is the control code U+{code:04X}; use press_key",
+                    at + 1
+                )
+            })
+        });
+        Ok(Self { symbols: symbols.collect::<Result<_>>()?, characters })
+    }
+
+    pub fn whole(&self) -> String {
+        self.characters.iter().collect()
+    }
+}
+
+/// Whether a key can submit a form, close a dialog or move the focus.
+fn may_move_focus(character: char) -> bool {
+    matches!(character, '\n' | '\t')
+}
+
+/// Chromium on Wayland cuts a key's character to 16 bits. It is known by the resources beside its program.
+fn cuts_long_characters(window: &Window) -> bool {
+    let program = window.pid.and_then(|pid| std::fs::read_link(format!("/proc/{pid}/exe")).ok());
+    program.is_some_and(|program| program.with_file_name("resources.pak").exists())
+}
+
+/// Modifiers stay down for as long as the next character needs the same ones.
+fn events_for(strokes: &[Stroke]) -> Vec<KeyEvent> {
+    let mut events = Vec::new();
+    for run in strokes.chunk_by(|a, b| a.holding == b.holding) {
+        events.extend(pressed(&run[0].holding));
+        events.extend(
+            run.iter().flat_map(|stroke| [true, false].map(|down| KeyEvent { key: stroke.key, down })),
+        );
+        events.extend(released(&run[0].holding));
+    }
+    events
+}
+
+pub struct Typing<'a> {
+    call: &'a Call,
+    /// None where the focus is on something that is not a window, such as a launcher.
+    window: Option<&'a Window>,
+    text: &'a Text,
+    typed: usize,
+    last_reaction: Instant,
+}
+
+impl<'a> Typing<'a> {
+    /// Types all of `text`, and returns the route that it took.
+    pub async fn run(
+        call: &'a Call,
+        window: Option<&'a Window>,
+        text: &'a Text,
+        paste: bool,
+    ) -> Result<&'static str> {
+        let mut typing = Self { call, window, text, typed: 0, last_reaction: Instant::now() };
+        typing.all(paste).await.map_err(|error| error.with("typed", typing.typed))
+    }
+
+    async fn all(&mut self, paste: bool) -> Result<&'static str> {
+        let (call, text) = (self.call, self.text);
+        let is_cut = text.characters.iter().any(|c| c.len_utf16() > 1)
+            && self.window.is_some_and(cuts_long_characters);
+        if !paste && !is_cut && call.keyboard()?.can_type(&text.symbols).await? {
+            self.by_keys(text.symbols.len()).await?;
+            return Ok(call.keyboard()?.route());
+        }
+        route(&call.capabilities.clipboard)?;
+        call.save_clipboard().await?;
+        // Pasted, a newline or tab would not submit, run or move on, as the same text does when it is typed.
+        for run in text.characters.chunk_by(|a, b| may_move_focus(*a) == may_move_focus(*b)) {
+            let end = self.typed + run.len();
+            let is_plain = !paste
+                && run.iter().all(|c| c.len_utf16() == 1)
+                && call.keyboard()?.can_type(&text.symbols[self.typed..end]).await?;
+            if may_move_focus(run[0]) || is_plain {
+                self.by_keys(end).await?;
+            } else {
+                self.require_focus().await?;
+                call.paste(&String::from_iter(run), self.window).await?;
+                self.typed = end;
+            }
+        }
+        Ok("paste")
+    }
+
+    async fn by_keys(&mut self, end: usize) -> Result<()> {
+        while self.typed < end {
+            let strokes =
+                self.call.strokes(&self.text.symbols[self.typed..end.min(self.typed + 100 * BATCH)]).await?;
+            let mut rest = strokes.as_slice();
+            while !rest.is_empty() {
+                let upcoming = &self.text.characters[self.typed..][..rest.len().min(BATCH)];
+                let length =
+                    upcoming.iter().position(|c| may_move_focus(*c)).map_or(upcoming.len(), |at| at + 1);
+                self.batch(rest.split_off(..length).unwrap_or_default()).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn batch(&mut self, strokes: &[Stroke]) -> Result<()> {
+        let before = self.window.and_then(Activity::of);
+        let patience = millis(self.call.settings.timing.application_timeout_ms);
+        if before.is_some_and(Activity::is_stopped) || self.last_reaction.elapsed() > patience + PATIENCE {
+            return Err(self.stopped(error!(Timeout, "the application is not taking its input")));
+        }
+        if self.call.time_left().is_zero() {
+            return Err(self.stopped(error!(Timeout, "the call ran out of time")));
+        }
+        self.require_focus().await?;
+        self.call.send_keys(&events_for(strokes)).await?;
+        self.typed += strokes.len();
+
+        let Some(window) = self.window else {
+            tokio::time::sleep(millis(strokes.len() as u32)).await;
+            self.last_reaction = Instant::now();
+            return Ok(());
+        };
+        self.call.let_catch_up(window, PATIENCE).await;
+        if before.is_none() || Activity::of(window) != before {
+            self.last_reaction = Instant::now();
+        } else {
+            // It may be hung. Going on slowly keeps its queue from filling before that is certain.
+            tokio::time::sleep(millis(60)).await;
+        }
+        Ok(())
+    }
+
+    async fn require_focus(&self) -> Result<()> {
+        let focused = self.call.focused_window().await?;
+        if focused.as_ref().map(|window| window.id) != self.window.map(|window| window.id) {
+            return Err(self
+                .stopped(error!(FocusLost, "another window took the focus"))
+                .with("focus", focused.as_ref().map(brief)));
+        }
+        Ok(())
+    }
+
+    fn stopped(&self, cause: Error) -> Error {
+        let message = format!(
+            "{cause}; typing stopped after {} of {} characters",
+            self.typed,
+            self.text.characters.len()
+        );
+        Error { message, ..cause }
+    }
+}

@@ -1,0 +1,133 @@
+//! Following the monitors' frames, to tell when the screen has stopped changing.
+
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use futures_util::stream::{BoxStream, SelectAll};
+use futures_util::{StreamExt, TryStreamExt};
+use media::{Shot, changed_area};
+use model::{Frame, Rect, Result, error};
+use tokio::time::{Instant, timeout_at};
+
+use crate::call::{Call, route};
+use crate::wait::millis;
+
+fn is_caret(change: Rect) -> bool {
+    change.width <= 4 && change.height <= 64
+}
+
+pub struct Watcher {
+    /// The latest of each monitor.
+    shots: Vec<Shot>,
+    frames: SelectAll<BoxStream<'static, Result<(usize, Frame)>>>,
+}
+
+/// What is known of the screen after waiting for it.
+#[derive(Default)]
+pub struct Settling {
+    /// None if no action was recent enough to wait for.
+    pub settled: Option<bool>,
+    pub shots: Option<Vec<Shot>>,
+}
+
+impl Watcher {
+    pub async fn start(call: &Call, cursor: bool) -> Result<Self> {
+        let (capture, monitors) = (route(&call.capabilities.capture)?, call.monitors().await?);
+        let started = monitors.iter().enumerate().map(async |(monitor, (output, bounds))| {
+            let mut frames = capture.watch(output, cursor).await?;
+            let frame = frames
+                .try_next()
+                .await?
+                .ok_or_else(|| error!(Unavailable, "monitor {} gave no frame", output.name))?;
+            Ok::<_, model::Error>((
+                Shot { bounds, frame },
+                frames.map_ok(move |frame| (monitor, frame)).boxed(),
+            ))
+        });
+        let (shots, frames): (_, Vec<_>) = try_join_all(started).await?.into_iter().unzip();
+        Ok(Self { shots, frames: frames.into_iter().collect() })
+    }
+
+    pub fn shots(&self) -> Vec<Shot> {
+        self.shots.clone()
+    }
+
+    pub fn finish(self) -> Vec<Shot> {
+        self.shots
+    }
+
+    pub fn changed_since(&self, earlier: &[Shot]) -> Option<Rect> {
+        earlier
+            .iter()
+            .zip(&self.shots)
+            .filter_map(|(before, after)| changed_area(before, after))
+            .reduce(Rect::union)
+    }
+
+    /// The next change within `area` that is more than a blinking caret, or nothing if `deadline` comes first.
+    pub async fn next_change(&mut self, area: Option<Rect>, deadline: Instant) -> Result<Option<Rect>> {
+        // A stream of frames that are always ready would never let the timer be looked at.
+        while let (true, Ok(next)) =
+            (Instant::now() < deadline, timeout_at(deadline, self.frames.try_next()).await)
+        {
+            let (monitor, frame) = next?.ok_or_else(|| error!(Unavailable, "the capture ended"))?;
+            let shot = Shot { frame, ..self.shots[monitor] };
+            let change = changed_area(&self.shots[monitor], &shot).filter(|change| !is_caret(*change));
+            self.shots[monitor] = shot;
+            if let Some(change) = change.and_then(|change| change.intersection(area.unwrap_or(change))) {
+                return Ok(Some(change));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the screen stayed still for `quiet` before `deadline`.
+    pub async fn until_quiet(
+        &mut self,
+        area: Option<Rect>,
+        quiet: Duration,
+        deadline: Instant,
+    ) -> Result<bool> {
+        loop {
+            let enough = Instant::now() + quiet;
+            if self.next_change(area, enough.min(deadline)).await?.is_none() {
+                return Ok(enough <= deadline);
+            }
+        }
+    }
+
+    pub async fn settle(&mut self, call: &Call, deadline: Instant) -> Result<bool> {
+        let action = call.engine.unsettled_since.get();
+        let quiet = millis(call.settings.timing.settle_ms);
+        let mut settled = self.until_quiet(None, quiet, deadline).await?;
+        // An application that is still computing has not drawn its answer yet.
+        while settled && call.is_subject_busy() {
+            settled = self.until_quiet(None, quiet, deadline).await?;
+        }
+        if call.engine.unsettled_since.get() == action {
+            call.engine.unsettled_since.set(None);
+        }
+        Ok(settled)
+    }
+}
+
+impl Call {
+    /// Waits for the last action's effects, if it was recent and nobody has yet.
+    pub async fn settle(&self) -> Result<Settling> {
+        let timing = &self.settings.timing;
+        let deadline =
+            self.engine.unsettled_since.get().map(|action| action + millis(timing.settle_limit_ms));
+        let Some(deadline) = deadline.filter(|deadline| *deadline > Instant::now()) else {
+            return Ok(Settling::default());
+        };
+        let Ok(mut watcher) = Watcher::start(self, false).await else {
+            // Blind, all that can be done is to give the application the same time.
+            tokio::time::sleep(millis(timing.settle_ms)).await;
+            self.engine.unsettled_since.set(None);
+            return Ok(Settling::default());
+        };
+        let settled =
+            watcher.settle(self, deadline.max(Instant::now() + millis(timing.settle_ms + 20))).await?;
+        Ok(Settling { settled: Some(settled), shots: Some(watcher.finish()) })
+    }
+}

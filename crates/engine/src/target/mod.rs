@@ -1,0 +1,15 @@
+//! From the arguments that name a window, an element or a point to the thing itself.
+
+mod element;
+mod point;
+mod region;
+mod stacking;
+mod terminal;
+mod window;
+
+pub use element::{Element, ElementTarget};
+pub use point::{PointTarget, Space};
+pub use region::Region;
+pub use stacking::{topmost_at, uncovered};
+pub use terminal::is_terminal;
+pub use window::{WindowTarget, brief, details, is_named};

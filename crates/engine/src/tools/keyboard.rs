@@ -1,0 +1,150 @@
+//! The keyboard's tools.
+
+use model::{Chord, Window};
+
+use super::elements::AT_SPI;
+use super::prelude::*;
+use crate::app::Field;
+use crate::input::{Text, Typing};
+use crate::target::brief;
+
+/// Gives the focus to the window that keys are meant for. With none named, they go wherever the focus is.
+async fn focus(call: &Call, target: &WindowTarget, is_text: bool) -> Result<Option<Window>> {
+    call.keyboard()?;
+    let window = match target.resolve_if_given(call).await? {
+        Some(named) => Some(call.focus_window(&named).await?),
+        None => call.focused_window().await?,
+    };
+    if let Some(window) = &window {
+        super::batch::require_expected(call, target, window, is_text).await?;
+        call.aim_at(window);
+    }
+    Ok(window)
+}
+
+/// Press a key or chord, such as Return or Ctrl+L.
+#[derive(Deserialize, JsonSchema)]
+pub struct PressKey {
+    /// X keysym names work too, in any letter case.
+    key: String,
+    /// How many times.
+    #[schemars(range(min = 1, max = 1000))]
+    repeat: Option<u32>,
+    #[schemars(range(max = 30_000))]
+    hold_ms: Option<u32>,
+    #[serde(flatten)]
+    window: WindowTarget,
+}
+
+impl Tool for PressKey {
+    const NAME: &str = "press_key";
+    const EFFECT: Effect = Effect::Acts;
+
+    fn check(&self) -> Result<()> {
+        if self.repeat.unwrap_or(1) * self.hold_ms.unwrap_or(0) > 45_000 {
+            bail!(InvalidArgument, "repeat times hold_ms must be at most 45000");
+        }
+        self.key.parse::<Chord>().map(drop)
+    }
+
+    async fn run(&self, call: &Call) -> Result<Reply> {
+        let Chord(symbols) = self.key.parse()?;
+        let window = focus(call, &self.window, false).await?;
+        let keys = call.keys_for(&symbols).await?;
+        for pressed in 0..self.repeat.unwrap_or(1) {
+            // Without a window named, a chord such as Alt+Tab is meant to move the focus.
+            if pressed > 0 && self.window.is_given() {
+                let now = call.focused_window().await?;
+                if now.as_ref().map(|now| now.id) != window.as_ref().map(|window| window.id) {
+                    let error = error!(FocusLost, "another window took the focus after {pressed} presses");
+                    return Err(error.with("pressed", pressed).with("focus", now.as_ref().map(brief)));
+                }
+            }
+            call.press_keys(&keys, millis(self.hold_ms.unwrap_or(0))).await?;
+        }
+        Ok(Reply::acted(call.keyboard()?.route(), false)
+            .with_some("window_id", window.map(|window| window.id.0)))
+    }
+}
+
+/// Type any text where the focus is, or into an element. A newline is Enter.
+#[derive(Deserialize, JsonSchema)]
+pub struct TypeText {
+    /// What to type.
+    #[schemars(length(min = 1, max = 100_000))]
+    text: String,
+    /// Insert it without keys or focus.
+    #[serde(default)]
+    background: bool,
+    /// Go by the clipboard, which is restored.
+    #[serde(default)]
+    paste: bool,
+    #[serde(flatten)]
+    element: ElementTarget,
+    #[serde(flatten)]
+    window: WindowTarget,
+}
+
+impl TypeText {
+    async fn in_background(&self, call: &Call, text: &str) -> Result<(&'static str, Option<Field>)> {
+        let element = if self.element.is_given() {
+            self.element.to_act_on(call, &self.window).await?
+        } else {
+            let window = self.window.resolve(call).await?;
+            call.aim_at(&window);
+            call.text_target(&window).await?
+        };
+        if !element.node.interfaces.editable_text || !element.node.has(accessibility::State::Editable) {
+            bail!(Unsupported, "{} takes no text without the focus; leave out background", element.line());
+        }
+        let field = Field::before(element).await?;
+        call.sending();
+        field.insert(text).await?;
+        Ok((AT_SPI, Some(field)))
+    }
+
+    async fn with_keys(&self, call: &Call, text: &Text) -> Result<(&'static str, Option<Field>)> {
+        let (window, element) = if self.element.is_given() {
+            call.keyboard()?;
+            let element = self.element.to_act_on(call, &self.window).await?;
+            (Some(call.focus_element(&element).await?), Some(element))
+        } else {
+            let window = focus(call, &self.window, true).await?;
+            let focused = if let Some(window) = &window { call.focused_field(window).await } else { None };
+            (window, focused)
+        };
+        let field = if let Some(element) = element { Field::before(element).await.ok() } else { None };
+        Ok((Typing::run(call, window.as_ref(), text, self.paste).await?, field))
+    }
+}
+
+impl Tool for TypeText {
+    const NAME: &str = "type_text";
+    const EFFECT: Effect = Effect::Acts;
+
+    fn check(&self) -> Result<()> {
+        if self.background && self.paste {
+            bail!(InvalidArgument, "give background or paste, not both: pasting needs the focus");
+        }
+        Text::new(&self.text).and(self.element.check())
+    }
+
+    async fn run(&self, call: &Call) -> Result<Reply> {
+        let text = Text::new(&self.text)?;
+        let (route, field) = if self.background {
+            self.in_background(call, &text.whole()).await?
+        } else {
+            self.with_keys(call, &text).await?
+        };
+        call.all_sent();
+        let (verified, element) = match field {
+            Some(field) => field.after(&text.whole()).await,
+            None => (false, None),
+        };
+        let window = call.subject.borrow().as_ref().map(|window| window.id.0);
+        Ok(Reply::acted(route, verified)
+            .with("typed", text.characters.len())
+            .with_some("element", element.as_ref().map(Element::line))
+            .with_some("window_id", window))
+    }
+}

@@ -1,0 +1,123 @@
+//! `set_value`: one tool for whatever holds a value, whichever toolkit draws it.
+
+mod choice;
+mod date;
+mod text;
+
+use accessibility::{Kind, Node, Role, State, read_node};
+use model::Button;
+
+use super::elements::{AT_SPI, READ_BACK, click_action, invoke};
+use super::prelude::*;
+
+/// Set a field, check box, slider, drop-down, date (2025-12-31) or file chooser's path, and read it back.
+#[derive(Deserialize, JsonSchema)]
+pub struct SetValue {
+    #[schemars(length(max = 1_000_000))]
+    value: String,
+    #[serde(flatten)]
+    element: ElementTarget,
+    #[serde(flatten)]
+    window: WindowTarget,
+}
+
+impl Tool for SetValue {
+    const NAME: &str = "set_value";
+    const EFFECT: Effect = Effect::Acts;
+
+    fn check(&self) -> Result<()> {
+        if self.value.contains('\0') {
+            bail!(InvalidArgument, "value has a NUL character, which no field can hold");
+        }
+        self.element.require()
+    }
+
+    async fn run(&self, call: &Call) -> Result<Reply> {
+        let element = self.element.to_act_on(call, &self.window).await?;
+        let (node, value) = (&element.node, self.value.as_str());
+        match node.kind() {
+            _ if node.role == Role::ComboBox => choice::set(call, element, value).await,
+            _ if node.role == Role::DateEditor => date::set(call, element, value).await,
+            Kind::Switch => set_switch(call, element, value).await,
+            Kind::Gauge if node.interfaces.value => set_number(call, element, value).await,
+            _ if node.has(State::Editable) => text::set(call, element, value).await,
+            Kind::Field => bail!(NotActionable, "{} cannot be edited", element.line()),
+            _ => bail!(Unsupported, "{} holds no value; use click or type_text", element.line()),
+        }
+    }
+}
+
+/// The reply once `holds` is true of the element, or the error that says what it has instead.
+async fn confirm(
+    call: &Call,
+    route: &str,
+    mut element: Element,
+    holds: impl AsyncFn(&Node) -> Result<bool>,
+) -> Result<Reply> {
+    call.all_sent();
+    let arrived = until(READ_BACK, async || {
+        element.node = read_node(&element.node.object).await?;
+        holds(&element.node).await
+    });
+    if !arrived.await? {
+        bail!(NotApplied, "the application did not keep that value; the element is {}", element.line());
+    }
+    Ok(Reply::acted(route, true).with("element", element.line()))
+}
+
+async fn set_switch(call: &Call, element: Element, value: &str) -> Result<Reply> {
+    let on = match value.trim().to_lowercase().as_str() {
+        "true" | "on" | "yes" | "1" | "checked" => true,
+        "false" | "off" | "no" | "0" | "unchecked" => false,
+        _ => bail!(InvalidArgument, "the value of a {} is true or false", element.node.role),
+    };
+    if element.node.is_on() == on && !element.node.has(State::Indeterminate) {
+        return Ok(Reply::acted(AT_SPI, true).with("element", element.line()));
+    }
+    if !on && matches!(element.node.role, Role::RadioButton | Role::RadioMenuItem) {
+        bail!(InvalidArgument, "a radio button is switched off by setting another of its group");
+    }
+    let route = press(call, &element).await?;
+    confirm(call, route, element, async |now| Ok(now.is_on() == on)).await
+}
+
+/// Clicks an element by its own action, or else with the pointer. Returns the route.
+async fn press(call: &Call, element: &Element) -> Result<&'static str> {
+    match click_action(element).await? {
+        Some(action) => invoke(call, element, action).await,
+        None => {
+            call.click_at(call.reachable_part(element).await?.center(), Button::Left, 1).await?;
+            Ok(call.pointer()?.route())
+        }
+    }
+}
+
+async fn set_number(call: &Call, element: Element, value: &str) -> Result<Reply> {
+    let Some(number) = value.trim().parse::<f64>().ok().filter(|number| number.is_finite()) else {
+        bail!(InvalidArgument, "the value of a {} is a number, such as 12.5", element.node.role);
+    };
+    let range = element.node.object.range().await?;
+    if range.minimum < range.maximum && !(range.minimum..=range.maximum).contains(&number) {
+        bail!(InvalidArgument, "{} goes from {} to {}", element.line(), range.minimum, range.maximum);
+    }
+    call.sending();
+    element.node.object.set_value(number).await?;
+    confirm(call, AT_SPI, element, async |now| {
+        Ok((now.object.value().await? - number).abs() <= number.abs() * 1e-6)
+    })
+    .await
+}
+
+/// Runs what needs the keyboard focus, and then gives the focus back to the window that had it.
+async fn borrowing_focus(
+    call: &Call,
+    element: &Element,
+    work: impl AsyncFnOnce(&model::Window) -> Result<Reply>,
+) -> Result<Reply> {
+    let earlier = call.focused_window().await?.filter(|earlier| earlier.id != element.window.id);
+    let reply = work(&call.focus_element(element).await?).await;
+    if let Some(earlier) = &earlier {
+        let _ = call.activate(earlier).await;
+    }
+    Ok(reply?.with_some("borrowed_focus", earlier.map(|_| true)))
+}

@@ -1,0 +1,53 @@
+//! Replacing a field's text.
+
+use accessibility::{Node, Role, State, Toolkit};
+use model::Keysym;
+
+use super::{borrowing_focus, confirm};
+use crate::input::{Text, Typing};
+use crate::tools::elements::AT_SPI;
+use crate::tools::prelude::*;
+
+pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
+    let holds = async |now: &Node| {
+        let length = now.object.character_count().await? as usize;
+        // A password can only be counted.
+        if now.is_secret() {
+            return Ok(length == value.chars().count() || length == value.encode_utf16().count());
+        }
+        Ok(value == if length == 0 { String::new() } else { now.object.text(0, length as i32).await? })
+    };
+    if !needs_keys(call, &element).await? {
+        call.sending();
+        element.node.object.set_text(value).await?;
+        return confirm(call, AT_SPI, element, holds).await;
+    }
+    if value.contains('\t') || (value.contains(['\n', '\r']) && !element.node.has(State::MultiLine)) {
+        bail!(
+            InvalidArgument,
+            "this field is set by keys, where a tab or a newline would leave it or submit its form"
+        );
+    }
+    let text = Text::new(value)?;
+    borrowing_focus(call, &element, async |window| {
+        call.press_chord(&[Keysym::Control_L, Keysym::a]).await?;
+        let route = if value.is_empty() {
+            call.press_chord(&[Keysym::BackSpace]).await?;
+            call.keyboard()?.route()
+        } else {
+            Typing::run(call, Some(window), &text, false).await?
+        };
+        confirm(call, route, element.clone(), holds).await
+    })
+    .await
+}
+
+async fn needs_keys(call: &Call, element: &Element) -> Result<bool> {
+    if !element.node.interfaces.editable_text {
+        return Ok(true);
+    }
+    // GTK 3's file chooser shows a path that is set for it, but acts only on one that was typed.
+    let is_gtk3 = element.frame.application.toolkit().await? == Toolkit::Gtk3;
+    Ok(is_gtk3
+        && call.ancestors(&element.node.object).await?.iter().any(|(_, role)| *role == Role::FileChooser))
+}
