@@ -12,7 +12,7 @@ pub const LONGEST_SIDE: u32 = 8192;
 
 /// Declares a table of the file together with its defaults.
 macro_rules! table {
-    ($name:ident { $($(#[$doc:meta])* $key:ident: $kind:ty = $default:expr,)* }) => {
+    ($name:ident { $($(#[$doc:meta])* $key:ident: $kind:ty = $default:expr),* $(,)? }) => {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
