@@ -11,20 +11,16 @@ let
   shared = import ../nix/module-parts.nix { inherit cfg lib pkgs; };
 
   # Linked into the configuration folder, where home-manager starts and restarts units.
-  installUnit = name: {
-    "systemd/user/${name}".source = "${cfg.package}/share/systemd/user/${name}";
+  linkUnit = name: folder: {
+    "systemd/${folder}/${name}".source = "${cfg.package}/share/systemd/user/${name}";
   };
-  enableUnit =
-    target: name:
-    installUnit name
-    // {
-      "systemd/user/${target}.wants/${name}" = (installUnit name)."systemd/user/${name}";
-    };
+  installUnit = name: linkUnit name "user";
+  enableUnit = target: name: installUnit name // linkUnit name "user/${target}.wants";
 
   # Activation also runs at boot and in containers, where there is no user manager.
-  restartIfRunning = unit: ''
+  enableExtensionAgain = ''
     run --silence env XDG_RUNTIME_DIR="''${XDG_RUNTIME_DIR:-/run/user/$UID}" \
-      ${config.systemd.user.systemctlPath} --user try-restart ${unit} || true
+      ${config.systemd.user.systemctlPath} --user try-restart computer-use-gnome-extension.service || true
   '';
 
   # Outside NixOS the desktop is unknown, and a part for another desktop is inert.
@@ -73,7 +69,6 @@ in
 
         xdg.configFile."computer-use/config.toml" = lib.mkIf shared.hasSettings {
           source = shared.settingsFile;
-          onChange = restartIfRunning "computer-use.service";
         };
       }
 
@@ -97,7 +92,7 @@ in
         home.activation.computerUseGnomeExtension = lib.hm.dag.entryAfter [
           "dconfSettings"
           "reloadSystemd"
-        ] (restartIfRunning "computer-use-gnome-extension.service");
+        ] enableExtensionAgain;
       })
 
       (lib.mkIf cfg.kwinGrant.enable {

@@ -23,15 +23,10 @@ in
       etc."computer-use/config.toml" = lib.mkIf shared.hasSettings { source = shared.settingsFile; };
     };
 
+    # The service is not declared here too, which would give it NixOS's minimal PATH.
     systemd = {
       packages = [ cfg.package ];
-
       user.sockets.computer-use.wantedBy = [ "sockets.target" ];
-      user.services.computer-use = {
-        # NixOS's minimal PATH would hide the user's applications.
-        enableDefaultPath = false;
-        restartTriggers = [ shared.settingsFile ];
-      };
     };
   };
 }

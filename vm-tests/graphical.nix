@@ -21,7 +21,7 @@
 
   # The default adapter has no render node, without which most compositors do not start.
   virtualisation.qemu.options = lib.optionals pkgs.stdenv.hostPlatform.isx86 [
-    "-vga none -device virtio-gpu-pci"
+    "-vga none -device virtio-gpu-pci,xres=1920,yres=1080"
   ];
   environment.sessionVariables.WLR_RENDERER = "pixman";
 }

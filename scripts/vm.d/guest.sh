@@ -62,12 +62,6 @@ user_systemctl() {
   as_user "$1" env "XDG_RUNTIME_DIR=/run/user/$(id -u "$1")" systemctl --user --no-pager "${@:2}"
 }
 
-# Usage: start_user_manager USER
-start_user_manager() {
-  loginctl enable-linger "$1"
-  systemctl start "user@$(id -u "$1").service"
-}
-
 # Usage: log_in USER COMPOSITOR...
 # The compositor gets seat0, and must import WAYLAND_DISPLAY into the user manager when it is ready.
 log_in() {
@@ -101,7 +95,6 @@ self_test() {
 
 # Leaves the next stage no session, daemon or settings.
 log_everyone_out() {
-  loginctl disable-linger listed unlisted
   loginctl terminate-user listed unlisted 2>/dev/null
   systemctl stop graphical-login.service user-{1000,1001}.slice user-runtime-dir@{1000,1001}.service 2>/dev/null
   rm -rf /etc/computer-use /home/*/.config/computer-use
