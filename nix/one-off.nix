@@ -1,17 +1,29 @@
-# What `nix run` starts: an MCP server that reaches one private desktop and ends it on leaving.
+# What `nix run` starts: an MCP server that reaches one private desktop, and leaves nothing of it.
 {
+  lib,
   writeShellScriptBin,
   computer-use,
-  lib,
+  coreutils,
+  jq,
 }:
 
+# Absolute paths, because the desktop's applications would inherit a changed PATH.
 writeShellScriptBin "computer-use-one-off" ''
+  set -euo pipefail
   program=${lib.getExe computer-use}
   desktop=one-off-$$
+  home=$($program desktop start $desktop --json </dev/null | ${lib.getExe jq} -er .desktop.home)
 
-  # Stdout belongs to the protocol.
-  $program desktop start $desktop >&2 </dev/null || exit
-  trap '$program desktop stop $desktop >&2' EXIT
+  leave() {
+    kill "$server" 2>/dev/null || true
+    $program desktop stop $desktop >/dev/null
+    ${coreutils}/bin/rm -rf "$home"
+    ${coreutils}/bin/rmdir "''${home%/*}"
+  }
 
-  $program mcp --desktop $desktop "$@"
+  # In the background, so that a signal to this script can be passed on.
+  $program mcp --desktop $desktop "$@" <&0 &
+  server=$!
+  trap leave EXIT
+  wait $server
 ''

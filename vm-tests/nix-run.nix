@@ -33,5 +33,6 @@
 
     with subtest("the desktop ends with the server"):
         machine.wait_until_fails("pgrep --uid unlisted sway", timeout=30)
+        machine.fail("ls -d /home/unlisted/.local/share/computer-use/desktops/*")
   '';
 }
