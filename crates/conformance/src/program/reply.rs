@@ -38,7 +38,8 @@ impl Reply {
             ensure!(sent && explained, "a failure needs `error`, `message` and `input_sent`: {facts}");
         }
         let image = blocks.iter().find(|block| block["type"] == "image").cloned();
-        if image.is_some() {
+        // An image from the clipboard has no coordinates.
+        if image.is_some() && facts["mime_type"].is_null() {
             for key in ["image_id", "scale", "coordinate_width", "coordinate_height"] {
                 ensure!(!facts[key].is_null(), "an image needs `{key}`: {facts}");
             }

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::apps::{App, NEW_COLOUR};
 use crate::desktops::Feature;
+use crate::events::merged;
 use crate::geometry::Point;
 use crate::program::Reply;
 use crate::scenario::scenarios;
@@ -21,7 +22,7 @@ scenarios! {
     format(WebP),
     sizes_and_limits_are_kept,
     annotations_are_drawn,
-    the_cursor_shows_only_on_request,
+    the_cursor_shows_on_request,
     a_covered_window_is_raised,
     a_covered_window_never_shows_another,
     a_hidden_window_never_shows_another,
@@ -95,6 +96,7 @@ fn sizes_and_limits_are_kept(stage: &Stage) -> Result<()> {
         reply.picture()?.size().ensure_near(Point::new(size.x * scale, size.y * scale), 1.0)?;
         ensure!(reply["scale"].as_f64().is_some_and(|stated| (stated - scale).abs() < 0.01), "{reply}");
     }
+    app.quit()?;
     let form = App::form(stage)?;
     let max_bytes = form.call("screenshot", json!({}))?.picture()?.bytes.len() / 2;
     let small = form.call("screenshot", json!({"max_bytes": max_bytes}))?.picture()?;
@@ -118,15 +120,17 @@ fn annotations_are_drawn(stage: &Stage) -> Result<()> {
     annotated.picture()?.find(app.colour).map(drop)
 }
 
-fn the_cursor_shows_only_on_request(stage: &Stage) -> Result<()> {
+/// The opposite cannot be required: a compositor with no cursor plane draws it into every frame.
+fn the_cursor_shows_on_request(stage: &Stage) -> Result<()> {
     let app = App::canvas(stage)?;
-    app.canvas_on_screen()?;
-    app.call("pointer", json!({"action": "move", "x": 200, "y": 200, "relative": true}))?;
-    app.expect_motion_to(Point::new(200.0, 200.0))?;
+    let spot = Point::new(200.0, 200.0);
+    stage.call("pointer", merged(app.canvas_on_screen()?.at(spot).arguments(), json!({"action": "move"})))?;
+    app.expect_motion_to(spot)?;
     app.sync()?;
-    let with_cursor = app.call("screenshot", json!({"include_cursor": true}))?;
-    let without = app.call("screenshot", json!({"include_cursor": false}))?;
-    ensure!(difference(&without, &with_cursor)? > 20, "the two images are alike");
+    let picture = app.call("screenshot", json!({"include_cursor": true}))?.picture()?;
+    let marks = picture.pixels.enumerate_pixels().filter(|(_, _, pixel)| pixel.0 != app.colour);
+    let near_spot = marks.filter(|(x, y, _)| Point::new((*x).into(), (*y).into()).is_near(spot, 32.0));
+    ensure!(near_spot.count() > 20, "nothing is drawn where the pointer is");
     Ok(())
 }
 

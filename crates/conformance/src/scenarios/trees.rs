@@ -166,7 +166,7 @@ fn a_stopped_application_is_named(stage: &Stage) -> Result<()> {
     let outcome = ensure_answers_promptly(stage, &healthy).and_then(|()| {
         let reply =
             within(seconds(3), || stopped.attempt("get_app_state", json!({"include_screenshot": false})))?;
-        let named = ["conformance-fixture", &stopped.title].iter().any(|name| reply.text().contains(name));
+        let named = [&stopped.title, &pid.to_string()].iter().any(|name| reply.text().contains(*name));
         ensure!(named && reply["error"] == "timeout", "{reply}");
         Ok(())
     });

@@ -26,6 +26,13 @@ scenarios! {
     a_window_moves_to_another_workspace: Workspaces,
 }
 
+/// `bounds` without the frame that the application itself may draw.
+fn inside_own_frame(app: &App, bounds: &Value) -> Result<Rect> {
+    let frame = app.command("geometry", json!({}))?["frame"].as_f64().context("no frame")?;
+    let Rect { x, y, width, height } = Rect::of(bounds)?;
+    Ok(Rect { x: x + frame, y: y + frame, width: width - 2.0 * frame, height: height - 2.0 * frame })
+}
+
 fn a_window_is_listed_as_it_is(stage: &Stage, script: python::Script) -> Result<()> {
     let app = App::gtk3(stage, script, json!({}))?;
     let canvas = app.canvas_on_screen()?;
@@ -35,7 +42,8 @@ fn a_window_is_listed_as_it_is(stage: &Stage, script: python::Script) -> Result<
     ensure!(matches(&window, &identity) && app.window_id < 1 << 53, "expected {identity}, got {window}");
 
     // Measured from the bottom left, since a title bar of the window's own may be part of its bounds.
-    let (bounds, inside, size) = (Rect::of(&window["bounds"])?, app.canvas_in_window()?, app.size()?);
+    let (bounds, inside, size) =
+        (inside_own_frame(&app, &window["bounds"])?, app.canvas_in_window()?, app.size()?);
     let by_bounds = bounds.at(Point::new(inside.x, bounds.height - size.y + inside.y));
     by_bounds
         .ensure_near(canvas.corner(), 1.0)
@@ -114,7 +122,7 @@ fn a_window_moves_and_resizes(stage: &Stage, script: python::Script) -> Result<(
         app.call("move_window", json!({"x": corner[0], "y": corner[1]}))?;
         let bounds = json!({"x": corner[0], "y": corner[1], "width": size[0], "height": size[1]});
         ensure!(app.listed()?["bounds"] == bounds, "asked for {bounds}, got {}", app.listed()?["bounds"]);
-        let (canvas, bounds) = (app.canvas_on_screen()?, Rect::of(&bounds)?);
+        let (canvas, bounds) = (app.canvas_on_screen()?, inside_own_frame(&app, &bounds)?);
         ensure!(canvas.x == bounds.x && canvas.width == bounds.width, "{canvas:?} does not span {bounds:?}");
         offsets.push((canvas.y - bounds.y, bounds.height - canvas.height));
     }
