@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use model::{Code, Error, Result, error, program_name, quoted};
 use tokio::sync::OnceCell;
@@ -31,6 +31,7 @@ pub enum Toolkit {
 }
 
 struct Contact {
+    made: Instant,
     toolkit: Toolkit,
     /// The application's own socket and our connection to it, which spares each call the bus daemon.
     direct: Option<(String, Arc<Link>)>,
@@ -65,6 +66,11 @@ impl Application {
         Ok(self.contact.get_or_try_init(|| self.make_contact()).await?.toolkit)
     }
 
+    /// How long ago we first spoke to it.
+    pub fn acquaintance(&self) -> Duration {
+        self.contact.get().map_or(Duration::ZERO, |contact| contact.made.elapsed())
+    }
+
     async fn make_contact(self: &Arc<Self>) -> Result<Contact> {
         let root = self.root();
         let (name, version) =
@@ -79,7 +85,11 @@ impl Application {
             _ => Toolkit::Other,
         };
         let offers_socket = !matches!(toolkit, Toolkit::Gtk4 | Toolkit::Qt);
-        Ok(Contact { toolkit, direct: if offers_socket { self.open_direct().await.ok() } else { None } })
+        Ok(Contact {
+            made: Instant::now(),
+            toolkit,
+            direct: if offers_socket { self.open_direct().await.ok() } else { None },
+        })
     }
 
     /// The ATK bridge takes whoever asks for its address for a screen reader, and until they leave the bus

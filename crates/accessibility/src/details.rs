@@ -21,11 +21,29 @@ pub async fn fill_all(tree: &mut Tree) -> Result<()> {
     pipelined(wanting.map(|(node, own_text)| fill(node, own_text)).collect()).await?;
 
     for at in 0..tree.nodes.len() {
-        if tree.nodes[at].role == Role::ComboBox && tree.nodes[at].value.is_none() {
-            let chosen = tree
-                .in_order(tree.nodes[at].children.iter().copied())
-                .find(|&item| tree.nodes[item].has(State::Selected));
-            tree.nodes[at].value = chosen.map(|item| tree.nodes[item].name.clone());
+        let node = &tree.nodes[at];
+        let below = || tree.in_order(node.children.iter().copied()).map(|below| &tree.nodes[below]);
+        let roles = || node.children.iter().map(|&child| tree.nodes[child].role);
+        match node.role {
+            Role::ComboBox if node.value.is_none() => {
+                let chosen = below().find(|item| item.has(State::Selected)).map(|item| item.name.clone());
+                tree.nodes[at].value = chosen;
+            }
+            Role::Table | Role::TreeTable | Role::Tree
+                if node.unread == 0 && roles().any(|role| role == Role::TableCell) =>
+            {
+                let has_row_headers =
+                    roles().any(|role| matches!(role, Role::TableRowHeader | Role::RowHeader));
+                tree.nodes[at].columns =
+                    optional(node.object.column_count().await)?.unwrap_or(0) + usize::from(has_row_headers);
+            }
+            // Such as a list's item, whose words are on a label inside it.
+            _ if node.label().is_empty() && node.kind() == Kind::Control && node.role != Role::TableCell => {
+                let label =
+                    below().take(8).find(|below| below.role == Role::Label && !below.label().is_empty());
+                tree.nodes[at].value = label.map(|label| label.label().into());
+            }
+            _ => {}
         }
     }
     Ok(())

@@ -177,6 +177,18 @@ impl Object {
         self.call(ACCESSIBLE, "GetAttributes", &()).await
     }
 
+    /// Whether this is a web page's `<input type="file">`, or the button in one.
+    pub async fn is_file_input(&self) -> Result<bool> {
+        for object in [Some(self.clone()), self.parent().await?].into_iter().flatten() {
+            let attributes = object.attributes().await?;
+            let has = |name: &str, value| attributes.get(name).is_some_and(|found| found == value);
+            if has("text-input-type", "file") || has("html-input-type", "file") {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub async fn labelled_by(&self) -> Result<Option<Self>> {
         let relations: Vec<(u32, Vec<Reference>)> = self.call(ACCESSIBLE, "GetRelationSet", &()).await?;
         let labels = relations.into_iter().find(|(kind, _)| *kind == atspi::RelationType::LabelledBy as u32);
@@ -199,6 +211,33 @@ impl Object {
     pub async fn children(&self) -> Result<Vec<Self>> {
         let children: Vec<Reference> = self.call(ACCESSIBLE, "GetChildren", &()).await?;
         Ok(children.into_iter().filter_map(|child| self.resolve(child)).collect())
+    }
+
+    pub async fn child(&self, index: usize) -> Result<Option<Self>> {
+        Ok(self.resolve(self.call(ACCESSIBLE, "GetChildAtIndex", &(index as i32)).await?))
+    }
+
+    /// All below this element that have one of `roles`, found by the application itself.
+    pub async fn descendants(&self, roles: &[Role]) -> Result<Vec<Self>> {
+        const ALL: i32 = 1;
+        const ANY: i32 = 2;
+        const IN_ORDER: u32 = 1;
+        if roles.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut bits = vec![0i32; 5];
+        roles.iter().for_each(|role| bits[*role as usize / 32] |= 1 << (*role as usize % 32));
+        let (states, attributes, interfaces) =
+            (vec![0i32; 2], HashMap::<&str, &str>::new(), Vec::<&str>::new());
+        let rule = (states, ALL, attributes, ALL, bits, ANY, interfaces, ALL, false);
+        let (body, patience) = ((rule, IN_ORDER, 0i32, true), self.application.bus.patience * 8);
+        let found: Vec<Reference> =
+            self.call_patiently("org.a11y.atspi.Collection", "GetMatches", &body, patience).await?;
+        Ok(found.into_iter().filter_map(|found| self.resolve(found)).collect())
+    }
+
+    pub async fn column_count(&self) -> Result<usize> {
+        Ok(self.property::<i32>(TABLE, "NColumns").await?.try_into().unwrap_or(0))
     }
 
     pub async fn cell(&self, row: i32, column: i32) -> Result<Option<Self>> {

@@ -69,10 +69,10 @@ pub fn outline<O>(tree: &Tree<O>, options: OutlineOptions) -> Vec<Line> {
     writer.lines
 }
 
-/// The lines for what is inside one element.
-pub fn outline_below<O>(tree: &Tree<O>, at: usize) -> Vec<Line> {
+/// The lines for some elements and what is inside them.
+pub fn outline_of<O>(tree: &Tree<O>, tops: &[usize]) -> Vec<Line> {
     let mut writer = Writer { tree, options: OutlineOptions::default(), lines: Vec::new() };
-    writer.children(at, 0, "", &mut LeftOut::default());
+    tops.iter().for_each(|&at| writer.element(at, 0, "", &mut LeftOut::default()));
     writer.lines
 }
 
@@ -91,24 +91,41 @@ struct Writer<'a, O> {
 
 impl<O> Writer<'_, O> {
     /// `above` is the label on the nearest line above in the hierarchy.
-    fn is_worth_a_line(&self, node: &Node<O>, above: &str) -> bool {
-        let says_more = !node.label().is_empty() && !above.contains(node.label());
-        let is_bare_cell =
-            node.role == Role::TableCell && !node.children.is_empty() && !node.has(State::Selected);
+    fn is_worth_a_line(&self, at: usize, above: &str) -> bool {
+        let nodes = &self.tree.nodes;
+        let (node, label) = (&nodes[at], nodes[at].label());
+        let names = |other: &Node<O>| {
+            other.kind().is_interactive()
+                && other.label().trim_end_matches(':') == label.trim_end_matches(':')
+        };
+        let says_more = !label.is_empty() && !above.contains(label);
         match node.kind() {
             Kind::Ornament => false,
-            // A web page's cell is named after its children, which have lines of their own.
-            _ if is_bare_cell && !node.has(State::Focusable) => false,
+            // Its parts have lines of their own.
+            _ if node.role == Role::TableCell && !node.children.is_empty() => false,
+            _ if node.role == Role::TableCell => {
+                says_more
+                    || node.has(State::Checkable)
+                    || node.has(State::Editable)
+                    || node.has(State::Focused)
+            }
+            // GTK 4 wraps the button that opens a menu in another.
+            Kind::Control if matches!(node.children[..], [only] if nodes[only].role == Role::ToggleButton && names(&nodes[only])) => {
+                node.role == Role::ComboBox
+            }
             kind if kind.is_interactive() => true,
             _ if self.options.interactive_only => false,
             Kind::Structure => says_more || !node.children.is_empty() || node.out_of_view + node.unread > 0,
-            _ => says_more,
+            // The next line begins with the same words.
+            _ => {
+                says_more && !nodes.get(at + 1).is_some_and(|next| next.parent == node.parent && names(next))
+            }
         }
     }
 
     fn element(&mut self, at: usize, depth: usize, above: &str, left_out: &mut LeftOut) {
         let node = &self.tree.nodes[at];
-        if !self.is_worth_a_line(node, above) {
+        if !self.is_worth_a_line(at, above) {
             return self.children(at, depth, above, left_out);
         }
         if self.options.max_depth.is_some_and(|deepest| depth >= deepest) {

@@ -19,6 +19,8 @@ const DEEPEST: usize = 200;
 const IN_FLIGHT: usize = 48;
 /// Past this size, asking about what is in view is quicker than being told everything.
 const LARGE: usize = 4000;
+/// Past this many children that must be asked about one by one, only those in view are read.
+const LONG_LIST: usize = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -26,6 +28,8 @@ pub enum Scope {
     InView,
     /// Also what is scrolled away or in closed menus.
     Reachable,
+    /// The same, but for long lists and web pages, which [`crate::search`] looks through by name.
+    Search,
 }
 
 pub(crate) async fn pipelined<T>(calls: Vec<impl Future<Output = Result<T>>>) -> Result<Vec<T>> {
@@ -56,6 +60,8 @@ struct Setting {
     role: Option<Role>,
     /// Outside this, an element is scrolled away.
     clip: Option<Rect>,
+    /// Only what is in view is read here, whatever the scope.
+    sparse: bool,
 }
 
 impl Setting {
@@ -91,8 +97,9 @@ struct Reader {
 }
 
 impl Reader {
-    fn wants(&self, presence: Presence) -> bool {
-        presence == Presence::Shown || (self.scope == Scope::Reachable && presence != Presence::Hidden)
+    fn wants(&self, presence: Presence, setting: Setting) -> bool {
+        presence == Presence::Shown
+            || (self.scope != Scope::InView && !setting.sparse && presence != Presence::Hidden)
     }
 
     async fn visit(&self, object: Object, listed: Option<Listed>, setting: Setting) -> Result<Visit> {
@@ -106,7 +113,7 @@ impl Reader {
                 presence = Presence::ScrolledAway;
             }
         }
-        if !self.wants(presence) {
+        if !self.wants(presence, setting) {
             return Ok(Visit::Passed(presence));
         }
         let (node, child_count) = match listed {
@@ -131,7 +138,7 @@ impl Reader {
     }
 }
 
-fn setting_below(node: &Node, at: usize, above: Option<Rect>) -> Setting {
+fn setting_below(node: &Node, at: usize, Setting { clip: above, sparse, .. }: Setting) -> Setting {
     let own = node.extents.map(|extents| extents.0);
     let clip = match node.role {
         // Popups are drawn outside their parents, and GTK 4 makes a popover the child of any widget.
@@ -141,25 +148,40 @@ fn setting_below(node: &Node, at: usize, above: Option<Rect>) -> Setting {
         }
         _ => above,
     };
-    Setting { parent: Some(at), presence: node.presence, role: Some(node.role), clip }
+    Setting {
+        parent: Some(at),
+        presence: node.presence,
+        role: Some(node.role),
+        clip,
+        sparse: sparse || node.sparse,
+    }
 }
 
-/// Reads the trees under `roots`, which belong to one application.
+/// Reads a window and its popups.
 pub async fn read(roots: &[Object], scope: Scope) -> Result<Tree> {
-    let mut tree = Tree::default();
-    let Some(application) = roots.first().map(|root| &root.application) else { return Ok(tree) };
-    let reader = Reader { scope, toolkit: application.toolkit().await? };
-    if reader.toolkit == Toolkit::Chromium {
+    let Some(application) = roots.first().map(|root| &root.application) else { return Ok(Tree::default()) };
+    let toolkit = application.toolkit().await?;
+    if toolkit == Toolkit::Chromium {
         // It builds its pages' trees only once something has asked a question like this.
         optional(roots[0].attributes().await)?;
     }
     let is_large = application.bulk_size.load(Ordering::Relaxed) > LARGE;
-    let mut bulk = match reader.toolkit {
-        Toolkit::Qt => Bulk::default(),
+    let bulk = match toolkit {
+        Toolkit::Qt | Toolkit::Chromium | Toolkit::Gecko => Bulk::default(),
         _ if is_large && scope == Scope::InView => Bulk::default(),
         _ => Bulk::fetch(application).await?,
     };
+    walk(roots, Reader { scope, toolkit }, bulk).await
+}
 
+/// Reads all that is reachable in a small part of a window.
+pub async fn read_part(top: &Object) -> Result<Tree> {
+    let reader = Reader { scope: Scope::Reachable, toolkit: top.application.toolkit().await? };
+    walk(std::slice::from_ref(top), reader, Bulk::default()).await
+}
+
+async fn walk(roots: &[Object], reader: Reader, mut bulk: Bulk) -> Result<Tree> {
+    let mut tree = Tree::default();
     let mut seen = HashSet::new();
     let mut level: Vec<_> = roots.iter().map(|root| (root.clone(), Setting::default())).collect();
     for depth in 1..=DEEPEST {
@@ -174,9 +196,12 @@ pub async fn read(roots: &[Object], scope: Scope) -> Result<Tree> {
         for (visit, (_, setting)) in visits.into_iter().zip(std::mem::take(&mut level)) {
             match (visit, setting.parent) {
                 (Some(Visit::Read(node, count)), parent) => {
-                    parents.push((tree.add(parent, *node), count, setting.clip))
+                    parents.push((tree.add(parent, *node), count, setting))
                 }
-                (Some(Visit::Passed(Presence::ScrolledAway | Presence::Folded)), Some(parent)) => {
+                // A pane's own hidden children are its scroll bars.
+                (Some(Visit::Passed(Presence::ScrolledAway | Presence::Folded)), Some(parent))
+                    if setting.role != Some(Role::ScrollPane) =>
+                {
                     tree.nodes[parent].out_of_view += 1;
                 }
                 _ => {}
@@ -187,16 +212,23 @@ pub async fn read(roots: &[Object], scope: Scope) -> Result<Tree> {
             let listed = count.and_then(|count| bulk.take_children(&node.object, count));
             async move {
                 match listed {
-                    Some(children) => Ok((children, 0)),
-                    None => Ok(optional(reader.children(node, count).await)?.unwrap_or_default()),
+                    Some(children) => Ok(((children, 0), true)),
+                    None => Ok((optional(reader.children(node, count).await)?.unwrap_or_default(), false)),
                 }
             }
         });
-        for ((children, unread), (at, _, clip)) in pipelined(lists.collect()).await?.into_iter().zip(parents)
+        for (((children, unread), is_listed), (at, _, above)) in
+            pipelined(lists.collect()).await?.into_iter().zip(parents)
         {
             let fits = depth < DEEPEST && seen.len() + level.len() + children.len() <= MOST_NODES;
             tree.nodes[at].unread = if fits { unread } else { children.len() };
-            let setting = setting_below(&tree.nodes[at], at, clip);
+            let is_page = reader.scope == Scope::Search && tree.nodes[at].role == Role::DocumentWeb;
+            let is_long = !is_listed
+                && children.len() > LONG_LIST
+                && !folds(tree.nodes[at].role)
+                && tree.nodes[at].presence != Presence::Folded;
+            tree.nodes[at].sparse = !above.sparse && (is_page || is_long);
+            let setting = setting_below(&tree.nodes[at], at, above);
             level.extend(children.into_iter().filter(|_| fits).map(|child| (child, setting)));
         }
         if level.is_empty() {
@@ -217,24 +249,6 @@ impl Tree {
         });
         for ((extents, actions), &at) in pipelined(calls.collect()).await?.into_iter().zip(wanted) {
             (self.nodes[at].extents, self.nodes[at].actions) = (extents, actions);
-        }
-        Ok(())
-    }
-
-    /// Adds the cell that `address` (such as `B7`) names, in each table too large to have been read.
-    pub async fn add_cell(&mut self, address: &str) -> Result<()> {
-        let Some((row, column)) = details::cell_position(address) else { return Ok(()) };
-        for at in 0..self.nodes.len() {
-            let table = &self.nodes[at];
-            if table.unread > 0
-                && table.interfaces.table
-                && let Some(cell) = optional(table.object.cell(row, column).await)?.flatten()
-            {
-                let cell = read_node(&cell).await?;
-                if table.children.iter().all(|&known| self.nodes[known].name != cell.name) {
-                    self.add(Some(at), cell);
-                }
-            }
         }
         Ok(())
     }

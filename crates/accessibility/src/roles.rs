@@ -29,7 +29,7 @@ impl Kind {
             Filler | Panel | Section | Viewport | ScrollPane | SplitPane | LayeredPane | RootPane
             | GlassPane | OptionPane | InternalFrame | HTMLContainer | Grouping | Form | Landmark
             | Article | Header | Footer | Page | Unknown | Invalid | Extended | Embedded
-            | RedundantObject | Autocomplete | DescriptionList => Self::Layout,
+            | RedundantObject | Autocomplete | DescriptionList | Frame | Window => Self::Layout,
             Separator | ScrollBar | Arrow | TearoffMenuItem | Ruler => Self::Ornament,
             Label | AcceleratorLabel | Static | Paragraph | Heading | Caption | Image | Icon | Animation
             | BlockQuote | DescriptionTerm | DescriptionValue | Subscript | Superscript | Mark
@@ -54,6 +54,10 @@ pub fn folds(role: Role) -> bool {
     matches!(role, Role::Menu | Role::MenuItem | Role::PopupMenu | Role::ComboBox | Role::PushButtonMenu)
 }
 
+pub fn all() -> impl Iterator<Item = Role> {
+    (0..).map_while(|number| Role::try_from(number).ok())
+}
+
 /// The roles that someone who writes `name` may mean, the one of that very name first.
 pub fn roles_named(name: &str) -> Vec<Role> {
     use Role::*;
@@ -72,9 +76,6 @@ pub fn roles_named(name: &str) -> Vec<Role> {
         "tab" => vec![PageTab],
         "cell" => vec![TableCell],
         "row" => vec![TableRow],
-        _ => (0..)
-            .map_while(|number| Role::try_from(number).ok())
-            .filter(|role| letters(role.name()) == name)
-            .collect(),
+        _ => all().filter(|role| letters(role.name()) == name).collect(),
     }
 }

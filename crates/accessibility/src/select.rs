@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use atspi::{Role, State};
+use atspi::{Role, State, StateSet};
 use model::{Result, bail, quoted};
 
 use crate::roles::roles_named;
@@ -16,6 +16,8 @@ pub struct Selector {
     text: Option<Phrase>,
     /// Each state, and whether it is to hold.
     states: Vec<(State, bool)>,
+    /// Among equals, choose what holds a value.
+    pub for_value: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -109,6 +111,7 @@ impl Selector {
             name: name.map(|name| Phrase::new("name", name)).transpose()?,
             text: text.map(|text| Phrase::new("text", text)).transpose()?,
             states: states.iter().map(|state| state_named(state)).collect::<Result<_>>()?,
+            for_value: false,
         })
     }
 
@@ -117,15 +120,35 @@ impl Selector {
         self.name.as_ref().or(self.text.as_ref()).map(|phrase| phrase.written.as_str())
     }
 
-    fn likeness<O>(&self, node: &Node<O>) -> Option<Likeness> {
+    pub(crate) fn allows(&self, role: Role) -> bool {
+        self.roles.is_empty() || self.roles.contains(&role)
+    }
+
+    pub(crate) fn allows_states(&self, states: StateSet) -> bool {
         let holds = |state| match state {
-            State::Enabled | State::Sensitive => node.is_enabled(),
-            State::Checked => node.is_on(),
-            State::Showing => node.presence == Presence::Shown,
-            state => node.has(state),
+            State::Enabled | State::Sensitive => states.intersects(State::Enabled | State::Sensitive),
+            State::Checked => states.intersects(State::Checked | State::Pressed),
+            state => states.contains(state),
         };
-        let role_fits = self.roles.is_empty() || self.roles.contains(&node.role);
-        if !role_fits || self.states.iter().any(|&(state, wanted)| holds(state) != wanted) {
+        self.states.iter().all(|&(state, wanted)| holds(state) == wanted)
+    }
+
+    /// Those whose label fits, the most alike first.
+    pub(crate) fn by_label<T>(&self, labelled: Vec<(T, String)>) -> Vec<T> {
+        let likeness = |label: &str| {
+            self.name
+                .as_ref()
+                .or(self.text.as_ref())
+                .map_or(Some(Likeness::Exact), |words| words.likeness(label.trim()))
+        };
+        let mut found: Vec<_> =
+            labelled.into_iter().filter_map(|(item, label)| Some((likeness(&label)?, item))).collect();
+        found.sort_by_key(|(likeness, _)| *likeness);
+        found.into_iter().map(|(_, item)| item).collect()
+    }
+
+    fn likeness<O>(&self, node: &Node<O>) -> Option<Likeness> {
+        if !self.allows(node.role) || !self.allows_states(node.states) {
             return None;
         }
         let name = self.name.as_ref().map_or(Some(Likeness::Exact), |name| name.likeness(node.label()))?;
@@ -146,7 +169,11 @@ impl Selector {
         for &(inner, inner_likeness) in found.iter().filter(|_| self.words().is_some()) {
             for outer in tree.ancestors(inner) {
                 let Some(&outer_likeness) = likeness.get(&outer) else { continue };
-                let usable = |at: usize| tree.nodes[at].kind().is_interactive();
+                let usable = |at: usize| {
+                    let node = &tree.nodes[at];
+                    node.kind().is_interactive()
+                        && (!self.for_value || node.holds_value() || !tree.nodes[outer].holds_value())
+                };
                 let outer_wins = outer_likeness <= inner_likeness
                     && (usable(outer) && !usable(inner)
                         || tree.nodes[outer].presence < tree.nodes[inner].presence);
@@ -169,12 +196,14 @@ impl Selector {
             let node = &tree.nodes[at];
             // The label "Name:" is an exact match, but the field that it names is what is meant.
             let is_usable = node.kind().is_interactive();
+            let misses_purpose = self.for_value && !node.holds_value();
             let is_bare = matches!(node.kind(), Kind::Layout | Kind::Ornament);
             let is_other_role =
                 self.roles.first().is_some_and(|role| *role == Role::Button && *role != node.role);
             (
                 likeness.max(Likeness::Plain),
                 !is_usable,
+                misses_purpose,
                 node.presence == Presence::Folded,
                 likeness,
                 is_bare,

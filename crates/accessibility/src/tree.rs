@@ -36,6 +36,10 @@ pub struct Node<O = Object> {
     pub out_of_view: usize,
     /// Children that a limit kept from being read.
     pub unread: usize,
+    /// For a table whose cells are its own children, how many make a row.
+    pub columns: usize,
+    /// Below it, only what is in view was read.
+    pub sparse: bool,
 }
 
 impl<O> Node<O> {
@@ -54,6 +58,8 @@ impl<O> Node<O> {
             children: Vec::new(),
             out_of_view: 0,
             unread: 0,
+            columns: 0,
+            sparse: false,
         }
     }
 
@@ -80,6 +86,11 @@ impl<O> Node<O> {
         self.has(State::Checked) || (self.role == Role::ToggleButton && self.has(State::Pressed))
     }
 
+    pub fn holds_value(&self) -> bool {
+        matches!(self.kind(), Kind::Field | Kind::Switch | Kind::Gauge)
+            || matches!(self.role, Role::ComboBox | Role::DateEditor)
+    }
+
     pub fn is_secret(&self) -> bool {
         self.role == Role::PasswordText
     }
@@ -98,11 +109,13 @@ impl<O> Node<O> {
 #[derive(Clone, Debug)]
 pub struct Tree<O = Object> {
     pub nodes: Vec<Node<O>>,
+    /// How many more elements a search found than it read.
+    pub unread_matches: usize,
 }
 
 impl<O> Default for Tree<O> {
     fn default() -> Self {
-        Self { nodes: Vec::new() }
+        Self { nodes: Vec::new(), unread_matches: 0 }
     }
 }
 
@@ -114,6 +127,18 @@ impl<O> Tree<O> {
             self.nodes[parent].children.push(at);
         }
         at
+    }
+
+    /// Adds another tree's elements below `parent`, as scrolled away.
+    pub fn graft(&mut self, parent: usize, other: Self) {
+        let start = self.nodes.len();
+        for node in other.nodes {
+            let presence = node.presence.max(Presence::ScrolledAway);
+            self.add(
+                Some(node.parent.map_or(parent, |own| start + own)),
+                Node { presence, children: Vec::new(), ..node },
+            );
+        }
     }
 
     pub fn roots(&self) -> impl DoubleEndedIterator<Item = usize> {
@@ -133,11 +158,27 @@ impl<O> Tree<O> {
         })
     }
 
-    /// The row of a list or table that an element is, or is in.
-    pub fn row_of(&self, at: usize) -> Option<usize> {
-        let is_row =
-            |&at: &usize| matches!(self.nodes[at].role, Role::TableRow | Role::ListItem | Role::TreeItem);
-        std::iter::once(at).chain(self.ancestors(at)).find(is_row)
+    /// The row of a list or table that an element is in: the row's own element, or else its cells.
+    pub fn row_of(&self, at: usize) -> Vec<usize> {
+        for at in std::iter::once(at).chain(self.ancestors(at)) {
+            let node = &self.nodes[at];
+            if matches!(node.role, Role::TableRow | Role::ListItem | Role::TreeItem) {
+                return vec![at];
+            }
+            if let Some(table) =
+                node.parent.map(|parent| &self.nodes[parent]).filter(|table| table.columns > 0)
+                && let Some(first) =
+                    table.children.iter().find(|&&cell| self.nodes[cell].role == Role::TableCell)
+                && node.role == Role::TableCell
+            {
+                // Siblings are neighbours in the list of nodes.
+                let start = at - (at - first) % table.columns;
+                return (start..start + table.columns)
+                    .filter(|&cell| self.nodes.get(cell).is_some_and(|cell| cell.parent == node.parent))
+                    .collect();
+            }
+        }
+        Vec::new()
     }
 }
 

@@ -1,10 +1,12 @@
 //! Windows by the Extended Window Manager Hints, or by the core protocol where no window manager runs.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
 use model::{Rect, Result, Window, WindowChange, WindowId, Windows, bail, quoted};
+use parking_lot::Mutex;
 use x11rb::CURRENT_TIME;
 use x11rb::protocol::Event;
 use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _};
@@ -26,6 +28,8 @@ pub struct Ewmh {
     /// i3 can float, hide or name a workspace only through its own IPC.
     i3: Option<Ipc>,
     pings: AtomicU32,
+    /// The process that each X id belongs to, and how many had it before.
+    owners: Mutex<HashMap<WindowId, (Option<u32>, u64)>>,
 }
 
 super::route!(Ewmh, "ewmh");
@@ -245,7 +249,7 @@ impl Ewmh {
         x.require(&[x11rb::protocol::res::X11_EXTENSION_NAME]).await?;
         let socket = x.run(|x| Ok(text(&x.property(x.root, x.atoms.I3_SOCKET_PATH)?.reply()?))).await?;
         let i3 = (!socket.is_empty()).then(|| Ipc::new(socket.into()));
-        Ok(Arc::new(Self { x: x.clone(), i3, pings: AtomicU32::new(1) }))
+        Ok(Arc::new(Self { x: x.clone(), i3, pings: AtomicU32::new(1), owners: Mutex::default() }))
     }
 
     /// By its name, or by its number from 1.
@@ -263,13 +267,24 @@ impl Ewmh {
 #[async_trait]
 impl Windows for Ewmh {
     async fn list(&self) -> Result<Vec<Window>> {
-        self.x.run(Server::windows).await
+        let mut windows = self.x.run(Server::windows).await?;
+        let mut owners = self.owners.lock();
+        for window in &mut windows {
+            // The server gives a new program the ids of the last one to leave, and an old window_id must not reach it.
+            let (owner, earlier) = owners.entry(window.id).or_insert((window.pid, 0));
+            *earlier += u64::from(std::mem::replace(owner, window.pid) != window.pid);
+            window.id.0 |= *earlier << 32;
+            // i3 calls every tile maximized.
+            window.maximized &= self.i3.is_none();
+        }
+        Ok(windows)
     }
 
     async fn change(&self, window: &Window, change: &WindowChange) -> Result<()> {
         let mut workspace = 0;
         if let Some(i3) = &self.i3 {
-            let command = async |command: &str| i3.command(&format!("[id={}] {command}", window.id)).await;
+            let command =
+                async |command: &str| i3.command(&format!("[id={}] {command}", window.id.0 as u32)).await;
             match change {
                 WindowChange::Maximize => return Err(i3_ipc::cannot_maximize()),
                 WindowChange::Minimize => return command("move scratchpad").await,

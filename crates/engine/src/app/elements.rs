@@ -46,7 +46,7 @@ impl Elements {
 impl Call {
     pub fn index_of(&self, read: &WindowTree, at: usize) -> u64 {
         let (node, mut elements) = (&read.tree.nodes[at], self.engine.elements.borrow_mut());
-        let is_in_row = node.role == Role::TableCell || read.tree.row_of(at).is_some();
+        let is_in_row = node.role == Role::TableCell || !read.tree.row_of(at).is_empty();
         elements.clock += 1;
         let entry = Entry {
             object: node.object.clone(),
@@ -82,8 +82,11 @@ impl Call {
     pub fn match_facts(&self, read: &WindowTree, at: usize) -> Value {
         let node = &read.tree.nodes[at];
         let mut facts = json!({ "element_index": self.index_of(read, at), "element": describe(node), "window_id": read.window.id });
-        if let Some(row) = read.tree.row_of(at) {
-            let others = accessibility::outline_below(&read.tree, row).into_iter().take(12);
+        if let row @ [_, ..] = read.tree.row_of(at).as_slice() {
+            let others = accessibility::outline_of(&read.tree, row)
+                .into_iter()
+                .filter(|line| line.text.contains('"'))
+                .take(12);
             let others =
                 others.filter_map(|line| Some(format!("[{}] {}", self.index_of(read, line.at?), line.text)));
             facts["row"] = others.collect();

@@ -6,16 +6,20 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use accessibility::{Application, Object, Role, Scope, State, StateSet, Tree};
+use accessibility::{
+    Application, Node, Object, Presence, Role, Scope, Selector, State, StateSet, Toolkit, Tree,
+};
 use futures_util::future::join_all;
 use model::{Code, Error, Result, Window, WindowId, bail, error, quoted};
 
 use crate::call::Call;
 use crate::target::brief;
-use crate::wait::retry;
+use crate::wait::{retry, until};
 
 /// How long a check that only adds safety may hold up input to an application that does not answer.
 pub const GLANCE: Duration = Duration::from_millis(500);
+
+const FIRST_PAGE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Frames(RefCell<HashMap<WindowId, Object>>);
@@ -49,6 +53,15 @@ pub struct WindowTree {
 impl WindowTree {
     pub fn is_modal(&self) -> bool {
         self.tree.nodes[0].has(State::Modal)
+    }
+
+    fn shows_page(&self) -> bool {
+        let is_loaded = |node: &Node| {
+            node.role == Role::DocumentWeb
+                && !node.has(State::Busy)
+                && node.children.iter().any(|&child| self.tree.nodes[child].presence == Presence::Shown)
+        };
+        self.tree.nodes.iter().any(is_loaded)
     }
 
     pub fn blocks(&self, other: &Self) -> bool {
@@ -190,24 +203,59 @@ impl Call {
     }
 
     pub async fn read_window(&self, window: &Window, scope: Scope) -> Result<WindowTree> {
-        match self.read_window_now(window, scope).await {
-            Err(error) if lacks_tree(&error) => {
-                retry(self.registration_time(window), lacks_tree, async || {
-                    self.read_window_now(window, scope).await
-                })
-                .await
-            }
-            read => read,
-        }
+        self.once_ready(window, async || self.read_window_now(window, scope).await).await
+    }
+
+    /// A tree with everything that `selector` could choose, wherever it is scrolled to.
+    pub async fn search_window(
+        &self,
+        window: &Window,
+        selector: &Selector,
+        controls_first: bool,
+    ) -> Result<WindowTree> {
+        let search = async |roots: &[Object]| accessibility::search(roots, selector, controls_first).await;
+        self.once_ready(window, async || self.read_with(window, search).await).await
     }
 
     pub async fn read_window_now(&self, window: &Window, scope: Scope) -> Result<WindowTree> {
+        self.read_with(window, async |roots| accessibility::read(roots, scope).await).await
+    }
+
+    async fn read_with(
+        &self,
+        window: &Window,
+        read: impl AsyncFn(&[Object]) -> Result<Tree>,
+    ) -> Result<WindowTree> {
         let roots = self.roots_of(window).await?;
-        let tree = accessibility::read(&roots, scope).await?;
+        let tree = read(&roots).await?;
         if tree.nodes.first().is_none_or(|root| root.object != roots[0]) {
             bail!(NotFound, "window {} closed while it was being read", window.id);
         }
         Ok(WindowTree { window: window.clone(), tree })
+    }
+
+    async fn once_ready(
+        &self,
+        window: &Window,
+        read: impl AsyncFn() -> Result<WindowTree>,
+    ) -> Result<WindowTree> {
+        let first = match read().await {
+            Err(error) if lacks_tree(&error) => {
+                retry(self.registration_time(window), lacks_tree, &read).await
+            }
+            first => first,
+        }?;
+        // A browser begins on a page's tree only when it is first asked for one.
+        let application = first.tree.nodes[0].object.application.clone();
+        let is_browser = matches!(application.toolkit().await?, Toolkit::Chromium | Toolkit::Gecko);
+        let patience = FIRST_PAGE.saturating_sub(application.acquaintance());
+        if !is_browser || patience.is_zero() || first.shows_page() || first.tree.nodes[0].role != Role::Frame
+        {
+            return Ok(first);
+        }
+        let loaded = async || Ok(self.read_window_now(window, Scope::InView).await?.shows_page());
+        until(patience, loaded).await?;
+        read().await
     }
 
     pub fn is_past_start_up(&self, window: &Window) -> bool {

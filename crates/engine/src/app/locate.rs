@@ -6,6 +6,7 @@ use model::{Point, Rect, Result, ToolkitSpace, Window, bail};
 
 use super::WindowTree;
 use super::frames::GLANCE;
+use super::menus::hides_popup_positions;
 use crate::call::Call;
 use crate::target::{Element, uncovered};
 
@@ -57,6 +58,9 @@ impl Call {
 
     /// The part of the element that its window shows, covered or not.
     pub async fn shown_part(&self, element: &Element, around: &Surroundings) -> Result<Option<Rect>> {
+        if around.in_popup && hides_popup_positions(&element.window, &element.frame).await? {
+            bail!(Unsupported, "the application does not say where its menus are");
+        }
         let object = &element.node.object;
         let (space, own, states) = tokio::try_join!(
             self.toolkit_space(&element.window, &element.frame),
@@ -92,6 +96,9 @@ impl Call {
     pub async fn reachable_part(&self, element: &Element) -> Result<Rect> {
         let around = self.surroundings(element).await?;
         let mut element = Element { window: self.window(element.window.id).await?, ..element.clone() };
+        if around.in_popup && hides_popup_positions(&element.window, &element.frame).await? {
+            return self.hover_to_item(&element).await;
+        }
         let mut may_raise = !around.in_popup;
         if !element.window.visible {
             element.window = self.activate(&element.window).await?;
@@ -130,6 +137,9 @@ impl Call {
         if roots.len() == 1 {
             return Ok(Vec::new());
         }
+        if hides_popup_positions(window, &roots[0]).await? {
+            return Ok(vec![self.monitors().await?.desktop()]);
+        }
         let space = self.toolkit_space(window, &roots[0]).await?;
         Ok(join_all(roots[1..].iter().map(Object::extents))
             .await
@@ -154,10 +164,12 @@ impl Call {
         let frame = read.tree.nodes[0].object.clone();
         let (space, ()) =
             tokio::try_join!(self.toolkit_space(&read.window, &frame), read.tree.measure(wanted, actions))?;
-        let shown = wanted
-            .iter()
-            .map(|&at| &read.tree.nodes[at])
-            .map(|node| node.extents.filter(|_| node.presence == Presence::Shown));
+        let (tree, hides_popups) = (&read.tree, hides_popup_positions(&read.window, &frame).await?);
+        let is_in_popup =
+            |at| tree.ancestors(at).any(|above| matches!(tree.nodes[above].role, Role::Menu | Role::Window));
+        let is_placed =
+            |at: usize| tree.nodes[at].presence == Presence::Shown && !(hides_popups && is_in_popup(at));
+        let shown = wanted.iter().map(|&at| tree.nodes[at].extents.filter(|_| is_placed(at)));
         Ok(shown
             .map(|extents| Some(space.to_desktop(extents?)).filter(|bounds| !bounds.is_empty()))
             .collect())

@@ -6,6 +6,7 @@ mod focus;
 mod frames;
 mod launcher;
 mod locate;
+mod menus;
 mod reveal;
 mod view;
 

@@ -1,6 +1,6 @@
 //! Naming an element, by its index or by a selector.
 
-use accessibility::{Node, Object, Scope, Selector, describe};
+use accessibility::{Node, Object, Selector, describe};
 use model::{Code, Error, Result, Window, bail, error, quoted};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -26,6 +26,13 @@ pub struct ElementTarget {
     /// States that it must have, such as focused, checked or unchecked.
     #[serde(default)]
     pub states: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Read,
+    Act,
+    Fill,
 }
 
 /// A live element, as it was a moment ago.
@@ -67,16 +74,20 @@ impl ElementTarget {
 
     /// The element, once it is there and enabled and no dialog is in its way.
     pub async fn to_act_on(&self, call: &Call, window: &WindowTarget) -> Result<Element> {
-        let element = self.patiently(call, window, true).await?;
-        call.aim_at(&element.window);
-        Ok(element)
+        self.patiently(call, window, Purpose::Act).await.inspect(|element| call.aim_at(&element.window))
+    }
+
+    /// The same, but a field wins over a heading or button of the same name.
+    pub async fn to_fill(&self, call: &Call, window: &WindowTarget) -> Result<Element> {
+        self.patiently(call, window, Purpose::Fill).await.inspect(|element| call.aim_at(&element.window))
     }
 
     pub async fn to_read(&self, call: &Call, window: &WindowTarget) -> Result<Element> {
-        self.patiently(call, window, false).await
+        self.patiently(call, window, Purpose::Read).await
     }
 
-    async fn patiently(&self, call: &Call, window: &WindowTarget, acting: bool) -> Result<Element> {
+    async fn patiently(&self, call: &Call, window: &WindowTarget, purpose: Purpose) -> Result<Element> {
+        let acting = purpose != Purpose::Read;
         let may_pass = |error: &Error| match error.code {
             Code::NotFound => {
                 self.element_index.is_none()
@@ -85,7 +96,7 @@ impl ElementTarget {
             code => matches!(code, Code::NotActionable | Code::Occluded),
         };
         retry(call.element_wait(), may_pass, async || {
-            let element = self.look(call, window, acting).await?;
+            let element = self.find(call, window, purpose).await?;
             if acting && !element.node.is_enabled() && element.node.kind().is_interactive() {
                 bail!(NotActionable, "{} cannot be used now", element.line());
             }
@@ -96,7 +107,12 @@ impl ElementTarget {
 
     /// One look, with no waiting.
     pub async fn look(&self, call: &Call, window: &WindowTarget, acting: bool) -> Result<Element> {
-        let selector = self.selector()?;
+        self.find(call, window, if acting { Purpose::Act } else { Purpose::Read }).await
+    }
+
+    async fn find(&self, call: &Call, window: &WindowTarget, purpose: Purpose) -> Result<Element> {
+        let (mut selector, acting) = (self.selector()?, purpose != Purpose::Read);
+        selector.for_value = purpose == Purpose::Fill;
         let Some(index) = self.element_index else { return select(call, window, &selector, acting).await };
         let element = call.element(index).await?;
         if window.is_given()
@@ -153,11 +169,11 @@ async fn select(call: &Call, target: &WindowTarget, selector: &Selector, acting:
     let mut found: Vec<(WindowTree, Vec<usize>)> = Vec::new();
     let windows = call.windows_to_search(target).await?;
     for window in &windows {
-        let mut read = match call.read_window(window, Scope::Reachable).await {
+        let read = match call.search_window(window, selector, true).await {
             Err(error) if windows.len() > 1 && error.code != Code::Timeout => continue,
             read => read?,
         };
-        read.tree.add_cell(selector.words().unwrap_or_default()).await?;
+
         let best = selector.best(&read.tree);
         // Nothing behind a dialog can be meant while the dialog has a match.
         let settles_it =
@@ -188,8 +204,11 @@ async fn select(call: &Call, target: &WindowTarget, selector: &Selector, acting:
         several => {
             let candidates: Vec<_> =
                 several.iter().take(10).map(|(read, at)| call.match_facts(read, *at)).collect();
-            let error =
-                error!(Ambiguous, "{} elements match {selector}; give one's element_index", several.len());
+            let error = error!(
+                Ambiguous,
+                "{} elements match {selector}; give one's element_index",
+                several.len() + found.iter().map(|(read, _)| read.tree.unread_matches).sum::<usize>()
+            );
             Err(error.with("candidates", candidates))
         }
     }

@@ -46,7 +46,7 @@ impl Terminal {
     pub fn of(window: &Window, all: &[Window]) -> Option<Self> {
         let mut sessions = Self::all_of(window);
         if all.iter().any(|other| other.pid == window.pid && other.id != window.id) {
-            let id = std::ffi::OsString::from(window.id.to_string());
+            let id = std::ffi::OsString::from((window.id.0 as u32).to_string());
             let is_here = |shell: &Process| {
                 shell.environ().is_ok_and(|env| env.get(std::ffi::OsStr::new("WINDOWID")) == Some(&id))
             };

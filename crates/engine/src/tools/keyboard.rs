@@ -70,6 +70,9 @@ impl Tool for PressKey {
 /// Type any text where the focus is, or into an element. A newline is Enter.
 #[derive(Deserialize, JsonSchema)]
 pub struct TypeText {
+    // First, so that the text below takes the place of the selector's in the schema.
+    #[serde(flatten)]
+    element: ElementTarget,
     /// What to type.
     #[schemars(length(min = 1, max = 100_000))]
     text: String,
@@ -80,15 +83,13 @@ pub struct TypeText {
     #[serde(default)]
     paste: bool,
     #[serde(flatten)]
-    element: ElementTarget,
-    #[serde(flatten)]
     window: WindowTarget,
 }
 
 impl TypeText {
     async fn in_background(&self, call: &Call, text: &str) -> Result<(&'static str, Option<Field>)> {
         let element = if self.element.is_given() {
-            self.element.to_act_on(call, &self.window).await?
+            self.element.to_fill(call, &self.window).await?
         } else {
             let window = self.window.resolve(call).await?;
             call.aim_at(&window);
@@ -106,7 +107,7 @@ impl TypeText {
     async fn with_keys(&self, call: &Call, text: &Text) -> Result<(&'static str, Option<Field>)> {
         let (window, element) = if self.element.is_given() {
             call.keyboard()?;
-            let element = self.element.to_act_on(call, &self.window).await?;
+            let element = self.element.to_fill(call, &self.window).await?;
             (Some(call.focus_element(&element).await?), Some(element))
         } else {
             let window = focus(call, &self.window, true).await?;

@@ -35,13 +35,13 @@ pub async fn in_trees(
 ) -> Result<(Vec<Value>, usize)> {
     let (mut matches, mut total) = (Vec::new(), 0);
     for window in call.windows_to_search(target).await? {
-        let mut read = match call.read_window(&window, Scope::Reachable).await {
+        let read = match call.search_window(&window, selector, false).await {
             Err(error) if error.code == Code::Unsupported => continue,
             read => read?,
         };
-        read.tree.add_cell(selector.words().unwrap_or_default()).await?;
+
         let found = selector.search(&read.tree);
-        total += found.len();
+        total += found.len() + read.tree.unread_matches;
         matches.extend(
             found.into_iter().take(MOST_MATCHES - matches.len()).map(|at| call.match_facts(&read, at)),
         );
@@ -98,7 +98,7 @@ async fn words_in(tree: &Tree) -> Result<String> {
             (Some(value), label) if label != value && !label.is_empty() => format!("{label}: {value}"),
             (value, label) => value.as_deref().unwrap_or(label).into(),
         };
-        let row = tree.row_of(at);
+        let row = tree.row_of(at).first().copied();
         if !words.is_empty() && row.is_none_or(|row| row != at || node.children.is_empty()) {
             let separator =
                 if row.is_some() && row == std::mem::replace(&mut last_row, row) { "\t" } else { "\n" };
@@ -123,9 +123,7 @@ impl ReadText {
         if node.kind() == Kind::Field && node.interfaces.text {
             return whole_text(&node).await;
         }
-        let inside =
-            words_in(&accessibility::read(std::slice::from_ref(&node.object), Scope::Reachable).await?)
-                .await?;
+        let inside = words_in(&accessibility::read_part(&node.object).await?).await?;
         Ok(node.value.filter(|_| inside.is_empty()).unwrap_or(if inside.is_empty() {
             node.name
         } else {

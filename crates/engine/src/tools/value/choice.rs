@@ -1,6 +1,6 @@
 //! Choosing from a drop-down.
 
-use accessibility::{Node, Role, Scope, Selector, State, Toolkit, Tree};
+use accessibility::{Node, Role, Selector, State, Toolkit, Tree};
 use model::Button;
 
 use super::confirm;
@@ -37,7 +37,7 @@ fn item_named(tree: &Tree, items: &[usize], value: &str) -> Result<usize> {
 pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
     let combo = element.node.object.clone();
     let toolkit = combo.application.toolkit().await?;
-    let tree = accessibility::read(std::slice::from_ref(&combo), Scope::Reachable).await?;
+    let tree = accessibility::read_part(&combo).await?;
     let items: Vec<_> = tree.in_order(tree.roots()).filter(|&at| is_item(&tree.nodes[at])).collect();
     let entry = tree.nodes.iter().find(|node| node.has(State::Editable) && node.interfaces.text);
     let item = match (item_named(&tree, &items, value), entry) {
@@ -62,7 +62,7 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
         _ => from_open_list(call, &element, value).await?,
     };
     let shows_it = async |now: &Node| {
-        let tree = accessibility::read(std::slice::from_ref(&now.object), Scope::Reachable).await?;
+        let tree = accessibility::read_part(&now.object).await?;
         let outside_list = |&at: &usize| {
             !is_item(&tree.nodes[at]) && !tree.ancestors(at).any(|above| is_item(&tree.nodes[above]))
         };
@@ -79,7 +79,7 @@ async fn from_open_list(call: &Call, element: &Element, value: &str) -> Result<(
     call.mark_unsettled();
     call.settle().await?;
     let chosen = async {
-        let tree = accessibility::read(std::slice::from_ref(&element.node.object), Scope::Reachable).await?;
+        let tree = accessibility::read_part(&element.node.object).await?;
         let items: Vec<_> = tree.in_order(tree.roots()).filter(|&at| is_item(&tree.nodes[at])).collect();
         let at = item_named(&tree, &items, value)?;
         let item = Element { node: tree.nodes[at].clone(), ..element.clone() };

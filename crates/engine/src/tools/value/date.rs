@@ -1,6 +1,6 @@
 //! Setting a date in a browser's editor, which is a spin button for each part, in the order of the locale.
 
-use accessibility::{Node, Role, Scope};
+use accessibility::{Node, Role};
 
 use super::{borrowing_focus, confirm};
 use crate::input::{Text, Typing};
@@ -26,7 +26,7 @@ fn parse(value: &str) -> Result<[u32; 3]> {
 
 pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
     let [year, month, day] = parse(value)?;
-    let tree = accessibility::read(std::slice::from_ref(&element.node.object), Scope::Reachable).await?;
+    let tree = accessibility::read_part(&element.node.object).await?;
     let mut parts = Vec::new();
     for node in
         tree.in_order(tree.roots()).map(|at| &tree.nodes[at]).filter(|node| node.role == Role::SpinButton)

@@ -2,6 +2,7 @@
 
 mod choice;
 mod date;
+mod file;
 mod text;
 
 use accessibility::{Kind, Node, Role, State, read_node};
@@ -10,7 +11,8 @@ use model::Button;
 use super::elements::{AT_SPI, READ_BACK, click_action, invoke};
 use super::prelude::*;
 
-/// Set a field, check box, slider, drop-down, date (2025-12-31) or file chooser's path, and read it back.
+/// Set a field, check box, slider, drop-down or date (2025-12-31), and read it back. An absolute path sets an
+/// upload button, or a file dialog named as the window.
 #[derive(Deserialize, JsonSchema)]
 pub struct SetValue {
     #[schemars(length(max = 1_000_000))]
@@ -29,15 +31,28 @@ impl Tool for SetValue {
         if self.value.contains('\0') {
             bail!(InvalidArgument, "value has a NUL character, which no field can hold");
         }
-        self.element.require()
+        if self.value.starts_with('/') && self.window.is_given() {
+            self.element.check()
+        } else {
+            self.element.require()
+        }
     }
 
     async fn run(&self, call: &Call) -> Result<Reply> {
-        let element = self.element.to_act_on(call, &self.window).await?;
+        if !self.element.is_given() {
+            return file::enter_path(call, &self.window.resolve(call).await?, &self.value).await;
+        }
+        let element = self.element.to_fill(call, &self.window).await?;
         let (node, value) = (&element.node, self.value.as_str());
         match node.kind() {
             _ if node.role == Role::ComboBox => choice::set(call, element, value).await,
             _ if node.role == Role::DateEditor => date::set(call, element, value).await,
+            _ if matches!(node.role, Role::FileChooser | Role::Dialog) => {
+                file::enter_path(call, &element.window, value).await
+            }
+            _ if node.role == Role::Button && value.starts_with('/') => {
+                file::upload(call, element, value).await
+            }
             Kind::Switch => set_switch(call, element, value).await,
             Kind::Gauge if node.interfaces.value => set_number(call, element, value).await,
             _ if node.has(State::Editable) => text::set(call, element, value).await,

@@ -35,7 +35,10 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
             call.press_chord(&[Keysym::BackSpace]).await?;
             call.keyboard()?.route()
         } else {
-            Typing::run(call, Some(window), &text, false).await?
+            let route = Typing::run(call, Some(window), &text, false).await?;
+            // Drops what the field has suggested to complete it with.
+            call.press_chord(&[Keysym::Delete]).await?;
+            route
         };
         confirm(call, route, element.clone(), holds).await
     })

@@ -1,0 +1,83 @@
+//! Giving a file dialog a path, whichever toolkit draws it.
+
+use std::time::Duration;
+
+use accessibility::{Role, Scope, State, Toolkit};
+use model::{Keysym, Window};
+
+use super::{press, text};
+use crate::target::brief;
+use crate::tools::prelude::*;
+
+/// A portal may have to start first.
+const OPENING: Duration = Duration::from_secs(15);
+const CLOSING: Duration = Duration::from_secs(3);
+
+/// Fills in the path, and leaves the dialog for the caller to confirm.
+pub async fn enter_path(call: &Call, dialog: &Window, path: &str) -> Result<Reply> {
+    call.aim_at(dialog);
+    let read = call.read_window(dialog, Scope::InView).await?;
+    let nodes = &read.tree.nodes;
+    let is_dialog = nodes.iter().any(|node| node.role == Role::FileChooser) || call.is_dialog(dialog).await;
+    if !path.starts_with('/') || !is_dialog {
+        bail!(
+            InvalidArgument,
+            "without an element, the window must be a file dialog and the value an absolute path"
+        );
+    }
+    let dialog = call.focus_window(dialog).await?;
+    let is_qt = nodes[0].object.application.toolkit().await? == Toolkit::Qt;
+    if !nodes.iter().any(|node| node.has(State::Focused) && node.has(State::Editable)) && !is_qt {
+        // GTK shows its field for a path only on request.
+        call.press_chord(&[Keysym::Control_L, Keysym::l]).await?;
+    }
+    let field = match poll(CLOSING, async || Ok(call.focused_field(&dialog).await)).await? {
+        Some(focused) => focused,
+        None => call.text_target(&dialog).await?,
+    };
+    text::set(call, field, path).await
+}
+
+/// Presses a page's upload button, and answers the dialog that it opens.
+pub async fn upload(call: &Call, button: Element, path: &str) -> Result<Reply> {
+    let is_browser = matches!(button.frame.application.toolkit().await?, Toolkit::Chromium | Toolkit::Gecko);
+    if !is_browser || !button.node.object.is_file_input().await? {
+        bail!(
+            Unsupported,
+            "{} is not an upload button; click it, and give the path to the dialog",
+            button.line()
+        );
+    }
+    if !std::path::Path::new(path).exists() {
+        bail!(NotFound, "there is no file {}", quoted(path));
+    }
+    let before = call.windows().await?;
+    press(call, &button).await?;
+    let is_new = |window: &Window| before.iter().all(|old| old.id != window.id);
+    let opened = poll(OPENING, async || Ok(call.windows().await?.into_iter().find(is_new))).await?;
+    let dialog = opened.ok_or_else(|| error!(NotApplied, "{} opened no file dialog", button.line()))?;
+    call.aim_at(&dialog);
+    call.mark_unsettled();
+    call.settle().await?;
+
+    enter_path(call, &call.window(dialog.id).await?, path).await?;
+    call.mark_unsettled();
+    call.settle().await?;
+    call.press_chord(&[Keysym::Return]).await?;
+    if !until(CLOSING, async || Ok(call.window(dialog.id).await.is_err())).await? {
+        return Err(error!(NotApplied, "the file dialog did not take that path, and is still open")
+            .with("focus", brief(&dialog)));
+    }
+    call.aim_at(&button.window);
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let shows_it = async || {
+        let around = button.node.object.parent().await?.unwrap_or(button.node.object.clone());
+        let tree = accessibility::read_part(&around).await?;
+        Ok(tree
+            .nodes
+            .iter()
+            .any(|node| node.value.iter().chain([&node.name]).any(|said| said.contains(name))))
+    };
+    Ok(Reply::acted("file-dialog", until(CLOSING / 2, shows_it).await.unwrap_or(false))
+        .with("element_index", button.index))
+}
