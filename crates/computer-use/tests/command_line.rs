@@ -64,7 +64,7 @@ fn printed_settings_can_be_read_back() {
 
 #[test]
 fn an_unknown_setting_is_named() {
-    let complaint = Home::with_settings("colour_of_magic = 8\n").run(&["settings"], 1);
+    let complaint = Home::with_settings("colour_of_magic = 8\n").run(&["settings"], 2);
     assert!(complaint.contains("colour_of_magic") && complaint.contains("config.toml"), "{complaint}");
 }
 
