@@ -219,18 +219,33 @@ impl Object {
 
     /// All below this element that have one of `roles`, found by the application itself.
     pub async fn descendants(&self, roles: &[Role]) -> Result<Vec<Self>> {
+        if roles.is_empty() { Ok(Vec::new()) } else { self.matches(roles, StateSet::empty(), true).await }
+    }
+
+    pub async fn showing_children(&self) -> Result<Vec<Self>> {
+        self.matches(&[], State::Showing.into(), false).await
+    }
+
+    async fn matches(&self, roles: &[Role], states: StateSet, deep: bool) -> Result<Vec<Self>> {
         const ALL: i32 = 1;
         const ANY: i32 = 2;
         const IN_ORDER: u32 = 1;
-        if roles.is_empty() {
-            return Ok(Vec::new());
-        }
         let mut bits = vec![0i32; 5];
         roles.iter().for_each(|role| bits[*role as usize / 32] |= 1 << (*role as usize % 32));
-        let (states, attributes, interfaces) =
-            (vec![0i32; 2], HashMap::<&str, &str>::new(), Vec::<&str>::new());
-        let rule = (states, ALL, attributes, ALL, bits, ANY, interfaces, ALL, false);
-        let (body, patience) = ((rule, IN_ORDER, 0i32, true), self.application.bus.patience * 8);
+        let states = vec![states.bits() as i32, (states.bits() >> 32) as i32];
+        let (attributes, interfaces) = (HashMap::<&str, &str>::new(), Vec::<&str>::new());
+        let rule = (
+            states,
+            ALL,
+            attributes,
+            ALL,
+            bits,
+            if roles.is_empty() { ALL } else { ANY },
+            interfaces,
+            ALL,
+            false,
+        );
+        let (body, patience) = ((rule, IN_ORDER, 0i32, deep), self.application.bus.patience * 8);
         let found: Vec<Reference> =
             self.call_patiently("org.a11y.atspi.Collection", "GetMatches", &body, patience).await?;
         Ok(found.into_iter().filter_map(|found| self.resolve(found)).collect())

@@ -126,16 +126,40 @@ impl Reader {
         Ok(Visit::Read(Box::new(Node { presence, extents, ..node }), child_count))
     }
 
-    /// The children to read, and how many others there are.
-    async fn children(&self, node: &Node, count: Option<usize>) -> Result<(Vec<Object>, usize)> {
+    async fn children(&self, node: &Node, count: Option<usize>) -> Result<Children> {
         let count = if let Some(known) = count { known } else { node.object.child_count().await? };
-        match count {
-            0 => Ok((Vec::new(), 0)),
-            1..=MOST_CHILDREN => Ok((node.object.children().await?, 0)),
+        let (object, none) = (&node.object, Children::default());
+        if count > MOST_CHILDREN {
             // A spreadsheet. Of its cells, only the current one.
-            _ => Ok((optional(node.object.selected_child().await)?.into_iter().flatten().collect(), count)),
+            let current = optional(object.selected_child().await)?.flatten();
+            return Ok(Children { to_read: current.into_iter().collect(), unread: count, ..none });
         }
+        let is_long = count > LONG_LIST && !folds(node.role) && node.presence != Presence::Folded;
+        if is_long
+            && !matches!(self.toolkit, Toolkit::Gtk4 | Toolkit::Qt)
+            && let Some(showing) = optional(object.showing_children().await)?
+        {
+            return Ok(Children {
+                out_of_view: count.saturating_sub(showing.len()),
+                to_read: showing,
+                is_long,
+                ..none
+            });
+        }
+        Ok(Children {
+            to_read: if count == 0 { Vec::new() } else { object.children().await? },
+            is_long,
+            ..none
+        })
     }
+}
+
+#[derive(Default)]
+struct Children {
+    to_read: Vec<Object>,
+    out_of_view: usize,
+    unread: usize,
+    is_long: bool,
 }
 
 fn setting_below(node: &Node, at: usize, Setting { clip: above, sparse, .. }: Setting) -> Setting {
@@ -212,21 +236,18 @@ async fn walk(roots: &[Object], reader: Reader, mut bulk: Bulk) -> Result<Tree> 
             let listed = count.and_then(|count| bulk.take_children(&node.object, count));
             async move {
                 match listed {
-                    Some(children) => Ok(((children, 0), true)),
-                    None => Ok((optional(reader.children(node, count).await)?.unwrap_or_default(), false)),
+                    Some(to_read) => Ok(Children { to_read, ..Children::default() }),
+                    None => Ok(optional(reader.children(node, count).await)?.unwrap_or_default()),
                 }
             }
         });
-        for (((children, unread), is_listed), (at, _, above)) in
+        for (Children { to_read: children, out_of_view, unread, is_long }, (at, _, above)) in
             pipelined(lists.collect()).await?.into_iter().zip(parents)
         {
             let fits = depth < DEEPEST && seen.len() + level.len() + children.len() <= MOST_NODES;
             tree.nodes[at].unread = if fits { unread } else { children.len() };
             let is_page = reader.scope == Scope::Search && tree.nodes[at].role == Role::DocumentWeb;
-            let is_long = !is_listed
-                && children.len() > LONG_LIST
-                && !folds(tree.nodes[at].role)
-                && tree.nodes[at].presence != Presence::Folded;
+            tree.nodes[at].out_of_view = out_of_view;
             tree.nodes[at].sparse = !above.sparse && (is_page || is_long);
             let setting = setting_below(&tree.nodes[at], at, above);
             level.extend(children.into_iter().filter(|_| fits).map(|child| (child, setting)));

@@ -30,11 +30,16 @@ pub async fn search(roots: &[Object], selector: &Selector, controls_first: bool)
             && tree.in_order([at].into_iter()).any(|below| tree.nodes[below].out_of_view > 0)
         {
             let is_control = |role| Kind::of(role).is_interactive() && role != Role::TableCell;
-            add_matches(&mut tree, at, selector, is_control).await?;
-            let is_settled = |&best: &usize| {
-                is_control(tree.nodes[best].role) && selector.is_whole_match(&tree.nodes[best])
+            let control_found = |tree: &Tree| {
+                let mut best = selector.best(tree).into_iter().map(|best| &tree.nodes[best]);
+                best.find(|node| controls_first && is_control(node.role) && selector.is_whole_match(node))
+                    .map(|node| node.role)
             };
-            if !(controls_first && selector.best(&tree).iter().any(is_settled)) {
+            // With one in view, all that is left to learn is whether it has a twin.
+            let twin = control_found(&tree);
+            add_matches(&mut tree, at, selector, |role| twin.map_or(is_control(role), |twin| role == twin))
+                .await?;
+            if control_found(&tree).is_none() && !selector.for_value {
                 add_matches(&mut tree, at, selector, |role| !is_control(role)).await?;
             }
         }

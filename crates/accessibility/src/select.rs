@@ -148,7 +148,8 @@ impl Selector {
     }
 
     fn likeness<O>(&self, node: &Node<O>) -> Option<Likeness> {
-        if !self.allows(node.role) || !self.allows_states(node.states) {
+        let is_useless = self.for_value && self.roles.is_empty() && !node.kind().is_interactive();
+        if is_useless || !self.allows(node.role) || !self.allows_states(node.states) {
             return None;
         }
         let name = self.name.as_ref().map_or(Some(Likeness::Exact), |name| name.likeness(node.label()))?;

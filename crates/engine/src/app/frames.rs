@@ -19,7 +19,7 @@ use crate::wait::{retry, until};
 /// How long a check that only adds safety may hold up input to an application that does not answer.
 pub const GLANCE: Duration = Duration::from_millis(500);
 
-const FIRST_PAGE: Duration = Duration::from_secs(5);
+const FIRST_PAGE: Duration = Duration::from_secs(8);
 
 #[derive(Default)]
 pub struct Frames(RefCell<HashMap<WindowId, Object>>);
@@ -55,13 +55,17 @@ impl WindowTree {
         self.tree.nodes[0].has(State::Modal)
     }
 
-    fn shows_page(&self) -> bool {
+    /// Whether this is a browser's window whose page has no tree yet.
+    pub async fn lacks_page(&self) -> Result<bool> {
+        let frame = &self.tree.nodes[0];
+        let is_browser =
+            matches!(frame.object.application.toolkit().await?, Toolkit::Chromium | Toolkit::Gecko);
         let is_loaded = |node: &Node| {
             node.role == Role::DocumentWeb
                 && !node.has(State::Busy)
                 && node.children.iter().any(|&child| self.tree.nodes[child].presence == Presence::Shown)
         };
-        self.tree.nodes.iter().any(is_loaded)
+        Ok(is_browser && frame.role == Role::Frame && !self.tree.nodes.iter().any(is_loaded))
     }
 
     pub fn blocks(&self, other: &Self) -> bool {
@@ -246,14 +250,11 @@ impl Call {
             first => first,
         }?;
         // A browser begins on a page's tree only when it is first asked for one.
-        let application = first.tree.nodes[0].object.application.clone();
-        let is_browser = matches!(application.toolkit().await?, Toolkit::Chromium | Toolkit::Gecko);
-        let patience = FIRST_PAGE.saturating_sub(application.acquaintance());
-        if !is_browser || patience.is_zero() || first.shows_page() || first.tree.nodes[0].role != Role::Frame
-        {
+        let patience = FIRST_PAGE.saturating_sub(first.tree.nodes[0].object.application.acquaintance());
+        if patience.is_zero() || !first.lacks_page().await? {
             return Ok(first);
         }
-        let loaded = async || Ok(self.read_window_now(window, Scope::InView).await?.shows_page());
+        let loaded = async || Ok(!self.read_window_now(window, Scope::InView).await?.lacks_page().await?);
         until(patience, loaded).await?;
         read().await
     }

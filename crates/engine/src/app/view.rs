@@ -79,6 +79,9 @@ impl Call {
             lines.push(text);
             elements.push((index, line.text));
         }
+        if read.lacks_page().await? {
+            lines.push("… the page is empty or still loading: use wait_for".into());
+        }
         Ok((
             lines,
             self.client.seen.borrow_mut().insert(window.id, Seen { options: options.outline, elements }),
