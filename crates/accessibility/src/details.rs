@@ -5,7 +5,7 @@ use model::Result;
 
 use crate::object::optional;
 use crate::read::pipelined;
-use crate::{Kind, Node, Tree};
+use crate::{Kind, Node, Object, Tree};
 
 /// How much of a text is read with the tree.
 const TEXT_START: i32 = 2000;
@@ -88,8 +88,7 @@ async fn value(node: &Node) -> Result<Option<String>> {
         }));
     }
     if node.role == Role::ComboBox
-        && node.interfaces.selection
-        && let Some(chosen) = optional(object.selected_child().await)?.flatten()
+        && let Some(chosen) = chosen_item(node).await?
     {
         return chosen.name().await.map(Some);
     }
@@ -100,6 +99,21 @@ async fn value(node: &Node) -> Result<Option<String>> {
     let text = if end == 0 { String::new() } else { object.text(0, end).await?.replace(EMBEDDED_OBJECT, "") };
     let text = if node.kind() == Kind::Field { text } else { text.trim().into() };
     Ok(Some(text).filter(|text| !text.is_empty()))
+}
+
+/// In browsers it is the list inside a drop-down that knows.
+async fn chosen_item(combo: &Node) -> Result<Option<Object>> {
+    if combo.interfaces.selection
+        && let Some(chosen) = optional(combo.object.selected_child().await)?.flatten()
+    {
+        return Ok(Some(chosen));
+    }
+    match combo.object.child(0).await? {
+        Some(list) if list.role().await? == Role::Menu => {
+            Ok(optional(list.selected_child().await)?.flatten())
+        }
+        _ => Ok(None),
+    }
 }
 
 async fn borrowed_name(node: &Node) -> Result<Option<String>> {

@@ -75,6 +75,8 @@ impl Setting {
                 Presence::Shown
             }
             None => Presence::Shown,
+            // GTK 3 takes a viewport for scrolled out of itself.
+            Some(Role::ScrollPane) if states.contains(State::Visible) => Presence::Shown,
             Some(role) if folds(role) || self.presence == Presence::Folded => Presence::Folded,
             Some(Role::PageTab) => Presence::Hidden,
             // Qt calls the rows that are scrolled away invisible.
@@ -108,7 +110,7 @@ impl Reader {
         let mut extents = None;
         // These toolkits say that an element is showing wherever it has been scrolled to.
         if presence == Presence::Shown && matches!(self.toolkit, Toolkit::Gtk4 | Toolkit::Qt) {
-            extents = optional(object.extents().await)?.filter(|extents| !extents.0.is_empty());
+            extents = optional(object.extents().await)?.filter(|extents| extents.is_known());
             if extents.zip(setting.clip).is_some_and(|(own, clip)| own.0.intersection(clip).is_none()) {
                 presence = Presence::ScrolledAway;
             }
@@ -222,10 +224,8 @@ async fn walk(roots: &[Object], reader: Reader, mut bulk: Bulk) -> Result<Tree> 
                 (Some(Visit::Read(node, count)), parent) => {
                     parents.push((tree.add(parent, *node), count, setting))
                 }
-                // A pane's own hidden children are its scroll bars.
-                (Some(Visit::Passed(Presence::ScrolledAway | Presence::Folded)), Some(parent))
-                    if setting.role != Some(Role::ScrollPane) =>
-                {
+
+                (Some(Visit::Passed(Presence::ScrolledAway | Presence::Folded)), Some(parent)) => {
                     tree.nodes[parent].out_of_view += 1;
                 }
                 _ => {}

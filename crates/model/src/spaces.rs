@@ -153,6 +153,13 @@ impl ImageSpace {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ToolkitRect(pub Rect);
 
+impl ToolkitRect {
+    /// Toolkits put what they have not placed at the far end of the numbers, or give it no size.
+    pub fn is_known(self) -> bool {
+        !self.0.is_empty() && self.0.x > i32::MIN / 2
+    }
+}
+
 /// How one window's toolkit coordinates lie on the desktop.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ToolkitSpace {

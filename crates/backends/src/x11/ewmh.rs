@@ -184,6 +184,20 @@ impl Server {
 
     fn activate(&self, id: u32, managed: bool) -> XResult<()> {
         if managed {
+            // Openbox does not go to a window's workspace by itself.
+            let [own, current] =
+                [(id, self.atoms._NET_WM_DESKTOP), (self.root, self.atoms._NET_CURRENT_DESKTOP)]
+                    .map(|(window, name)| self.property(window, name));
+            let (own, current) = (numbers(&own?.reply()?), numbers(&current?.reply()?));
+            if let [workspace @ 0..0xffff] = own[..]
+                && own != current
+            {
+                self.ask_manager(
+                    self.root,
+                    self.atoms._NET_CURRENT_DESKTOP,
+                    [workspace, CURRENT_TIME, 0, 0, 0],
+                )?;
+            }
             return self.ask_manager(id, self.atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, CURRENT_TIME, 0, 0, 0]);
         }
         self.connection.configure_window(id, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;

@@ -3,16 +3,14 @@
 //! X11 keeps them down for ever, and so do some compositors. The guard is told what is held before it is, and
 //! learns of the daemon's end when their pipe closes, which even SIGKILL cannot prevent.
 
-use std::io::Write;
+use std::io::{BufRead, Write};
 use std::process::{ChildStdin, Stdio};
 use std::time::Duration;
 
 use engine::Held;
 use model::{Context, Result, Session};
 
-use tokio::io::AsyncBufReadExt;
-
-const LONGER_THAN_A_CLICK: Duration = Duration::from_millis(15);
+const BINDING: Duration = Duration::from_millis(150);
 
 pub struct Guard {
     session: Session,
@@ -48,34 +46,20 @@ fn write_line(pipe: &mut ChildStdin, message: &impl serde::Serialize) -> Result<
 pub fn release_when_orphaned() -> Result<()> {
     // systemd ends a unit's processes together, and this one has to be the last.
     let _ = signal_hook::flag::register(signal_hook::consts::SIGTERM, Default::default());
-    crate::block_on(watch())
-}
-
-async fn watch() -> Result<()> {
-    let mut lines = tokio::io::BufReader::new(tokio::io::stdin()).lines();
-    let first = lines.next_line().await.context("reading the session")?.unwrap_or_default();
-    let session: Session = serde_json::from_str(&first).context("reading the session")?;
-    let settings = crate::settings::load().unwrap_or_default();
-    let (mut held, mut routes) = (Held::default(), None);
-    loop {
-        let patience =
-            if held.has_button() && routes.is_none() { LONGER_THAN_A_CLICK } else { Duration::MAX };
-        match tokio::time::timeout(patience, lines.next_line()).await {
-            // On a seat with no other pointer, applications would not hear a release once the daemon's had gone.
-            Err(_) => routes = Some(backends::probe(&session, &settings, None).await),
-            Ok(Ok(Some(line))) => held = serde_json::from_str(&line).unwrap_or_default(),
-            Ok(_) if held.is_empty() => return Ok(()),
-            Ok(_) => {
-                let routes = if let Some(routes) = routes {
-                    routes
-                } else {
-                    backends::probe(&session, &settings, None).await
-                };
-                held.release(&routes).await?;
-                tokio::time::sleep(LONGER_THAN_A_CLICK * 10).await;
-                return Ok(());
-            }
-        }
-        routes.take_if(|_| held.is_empty());
+    let mut lines = std::io::stdin().lock().lines().map_while(Result::ok);
+    let session: Session =
+        serde_json::from_str(&lines.next().unwrap_or_default()).context("reading the session")?;
+    let held: Held = lines.last().and_then(|line| serde_json::from_str(&line).ok()).unwrap_or_default();
+    if held.is_empty() {
+        return Ok(());
     }
+    let settings = crate::settings::load().unwrap_or_default();
+    crate::block_on(async {
+        let routes = backends::probe(&session, &settings, None).await;
+        // On a seat with no other devices, applications have just lost theirs and must first bind the new ones.
+        tokio::time::sleep(BINDING).await;
+        held.release(&routes).await?;
+        tokio::time::sleep(BINDING).await;
+        Ok(())
+    })
 }

@@ -34,13 +34,12 @@ pub struct TopLevel {
 
 impl TopLevel {
     fn is_popup(&self) -> bool {
-        let is_unframed = matches!(
-            self.role,
-            Role::Window | Role::PopupMenu | Role::Menu | Role::List | Role::Panel | Role::Filler
-        );
-        (is_unframed || (self.name.is_empty() && self.role == Role::Frame))
-            && !self.states.contains(State::Active)
-            || matches!(self.role, Role::PopupMenu | Role::Menu)
+        match self.role {
+            Role::PopupMenu | Role::Menu => true,
+            Role::Window if self.name.is_empty() => true,
+            Role::Window | Role::List | Role::Panel | Role::Filler => !self.states.contains(State::Active),
+            role => role == Role::Frame && self.name.is_empty() && !self.states.contains(State::Active),
+        }
     }
 }
 

@@ -69,7 +69,7 @@ impl Call {
         )?;
         let clips = join_all(around.clippers.iter().map(Object::extents)).await;
         let clips =
-            clips.into_iter().flatten().filter(|clip| !clip.0.is_empty()).map(|clip| space.to_desktop(clip));
+            clips.into_iter().flatten().filter(|clip| clip.is_known()).map(|clip| space.to_desktop(clip));
         let window = if around.in_popup {
             self.monitors().await?.desktop()
         } else {

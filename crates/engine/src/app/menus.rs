@@ -5,7 +5,7 @@
 
 use accessibility::{Object, Role, State, Toolkit};
 use futures_util::future::try_join_all;
-use model::{Point, Rect, Result, Window, bail};
+use model::{Point, Rect, Result, ToolkitRect, Window, bail};
 
 use crate::call::Call;
 use crate::target::Element;
@@ -47,14 +47,22 @@ impl Call {
         };
         let size = items.iter().map(|(_, place)| *place).fold(items[target].1, Rect::union);
 
+        // A context menu may know where it asked to be.
+        let is_context_menu = ancestors.iter().take(2).any(|(_, role)| *role == Role::Window);
+        let asked = self.toolkit_space(&item.window, &item.frame).await?.to_desktop(ToolkitRect(size));
         let monitors = self.monitors().await?;
         let pointer =
             self.engine.devices.last_position.get().map(|point| monitors.point_to_desktop(point).pixel());
         let mut anchors = Vec::from_iter(pointer.map(|(x, y)| Rect::new(x, y, 1, 1)));
-        // A context menu is a top-level of its own; any other hangs from a menu item or a drop-down.
+        if is_context_menu
+            && let Some(found) = self.try_offset(&items, target, (asked.x - size.x, asked.y - size.y)).await?
+        {
+            return Ok(found);
+        }
+        // Any other hangs from a menu item or a drop-down.
         let owner =
             ancestors.iter().take(2).rfind(|(_, role)| *role == Role::ComboBox).unwrap_or(&ancestors[0]);
-        if ancestors.iter().take(2).all(|(_, role)| *role != Role::Window) {
+        if !is_context_menu {
             let owner = Element { node: accessibility::read_node(&owner.0).await?, ..item.clone() };
             let around = self.surroundings(&owner).await?;
             let place = if around.in_popup {

@@ -24,24 +24,32 @@ impl Call {
         }) {
             return Ok(shown);
         }
-        let mut scrolled = object.scroll_into_view().await.is_ok();
-        for clipper in around.clippers.iter().filter(|_| !scrolled).collect::<Vec<_>>() {
-            for (bar, is_vertical) in scroll_bars(clipper).await? {
-                scrolled |= self.steer(element, clipper, &bar, is_vertical).await?;
-            }
-        }
-        if !scrolled {
+        if !self.scroll_to(element, around).await? {
             return Ok(shown);
         }
-        self.mark_unsettled();
-        // Some toolkits glide there, so it has arrived when two looks agree.
-        let mut last = None;
-        poll(LAYOUT, async || {
-            self.let_catch_up(&element.window, LAYOUT).await;
-            let now = self.shown_part(element, around).await?;
-            Ok(now.filter(|_| std::mem::replace(&mut last, now) == now))
+        // Some toolkits glide there, and the pointer must not be aimed at where the element is passing.
+        self.settle().await?;
+        let placed = poll(LAYOUT, async || {
+            Ok(self.shown_part(element, around).await?.filter(|now| Some(*now) != shown))
         })
-        .await
+        .await?;
+        Ok(placed.or(shown))
+    }
+
+    /// Returns whether anything may have moved.
+    pub async fn scroll_to(&self, element: &Element, around: &Surroundings) -> Result<bool> {
+        let mut scrolled = element.node.object.scroll_into_view().await.is_ok();
+        if !scrolled {
+            for clipper in &around.clippers {
+                for (bar, is_vertical) in scroll_bars(clipper).await? {
+                    scrolled |= self.steer(element, clipper, &bar, is_vertical).await?;
+                }
+            }
+        }
+        if scrolled {
+            self.mark_unsettled();
+        }
+        Ok(scrolled)
     }
 
     /// Moves one scroll bar until the element is within `view` along its axis. Returns whether it moved.
@@ -52,12 +60,21 @@ impl Call {
         let (view_start, view_length) = span(view.0);
         let lays_out_later = object.application.toolkit().await? != Toolkit::Gtk3;
         let (mut low, mut high, mut value) = (range.minimum, range.maximum, start);
-        let mut sweep = (0..).map(|page| range.minimum + f64::from(page * view_length.max(20)) * 0.8);
+        let pages =
+            ((range.maximum - range.minimum) / f64::from(view_length.max(20))).ceil().min(MOST_STEPS as f64);
+        let mut sweep: Vec<_> = (0..=pages as u32).map(|page| f64::from(page) / pages.max(1.0)).collect();
+        // An element's place among its siblings is usually its place in the list, counted from one end.
+        let share = share_of_siblings(object).await.unwrap_or(0.0);
+        let distance = |tried: &f64| (tried - share).abs().min((1.0 - tried - share).abs());
+        sweep.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let mut sweep =
+            sweep.into_iter().map(|tried| range.minimum + tried * (range.maximum - range.minimum));
         for _ in 0..MOST_STEPS {
-            let (own_start, own_length) = span(object.extents().await?.0);
-            let next = if own_start < i32::MIN / 2 || own_length <= 0 {
+            let own = object.extents().await?;
+            let (own_start, own_length) = span(own.0);
+            let next = if !own.is_known() {
                 // GTK 3 does not say where anything out of view is, so every page is tried.
-                match sweep.next().filter(|next| *next < range.maximum) {
+                match sweep.next() {
                     Some(next) => next,
                     None => return bar.set_value(start).await.map(|()| false),
                 }
@@ -85,6 +102,11 @@ impl Call {
         }
         Ok(value != start)
     }
+}
+
+async fn share_of_siblings(object: &Object) -> Option<f64> {
+    let (index, parent) = tokio::try_join!(object.index_in_parent(), object.parent()).ok()?;
+    Some(f64::from(index) / parent?.child_count().await.ok()?.max(1) as f64)
 }
 
 /// A pane's bars, the vertical first. Qt wraps each in a container.

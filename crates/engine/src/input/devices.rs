@@ -30,10 +30,6 @@ impl Held {
         *self == Self::default()
     }
 
-    pub fn has_button(&self) -> bool {
-        !self.buttons.is_empty()
-    }
-
     pub async fn release(&self, capabilities: &Capabilities) -> Result<()> {
         let buttons: Vec<_> =
             self.buttons.iter().map(|&button| PointerEvent::Button { button, down: false }).collect();

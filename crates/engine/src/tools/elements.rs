@@ -39,7 +39,7 @@ pub async fn click_action(element: &Element) -> Result<Option<usize>> {
 pub async fn invoke(call: &Call, element: &Element, action: usize) -> Result<&'static str> {
     if element.node.presence == Presence::ScrolledAway {
         // Only so that the result can be seen: the action works without.
-        let _ = async { call.reveal(element, &call.surroundings(element).await?).await }.await;
+        let _ = async { call.scroll_to(element, &call.surroundings(element).await?).await }.await;
     }
     call.sending();
     element.node.object.do_action(action).await?;
