@@ -25,6 +25,13 @@ pub async fn fill_all(tree: &mut Tree) -> Result<()> {
         let below = || tree.in_order(node.children.iter().copied()).map(|below| &tree.nodes[below]);
         let roles = || node.children.iter().map(|&child| tree.nodes[child].role);
         match node.role {
+            _ if node.value.as_ref().is_some_and(|text| text.contains(EMBEDDED_OBJECT)) => {
+                let text = node.value.as_deref().unwrap_or_default();
+                let inserts =
+                    node.children.iter().map(|&child| tree.nodes[child].label()).chain(std::iter::repeat(""));
+                tree.nodes[at].value =
+                    Some(text.split(EMBEDDED_OBJECT).zip(inserts).flat_map(<[_; 2]>::from).collect());
+            }
             Role::ComboBox if node.value.is_none() => {
                 let chosen = below().find(|item| item.has(State::Selected)).map(|item| item.name.clone());
                 tree.nodes[at].value = chosen;
@@ -96,9 +103,13 @@ async fn value(node: &Node) -> Result<Option<String>> {
         return Ok(None);
     }
     let end = if node.kind() == Kind::Field { object.character_count().await?.min(TEXT_START) } else { -1 };
-    let text = if end == 0 { String::new() } else { object.text(0, end).await?.replace(EMBEDDED_OBJECT, "") };
+    let text = if end == 0 { String::new() } else { object.text(0, end).await? };
     let text = if node.kind() == Kind::Field { text } else { text.trim().into() };
-    Ok(Some(text).filter(|text| !text.is_empty()))
+    Ok(Some(text).filter(|text| {
+        !text.is_empty()
+            && (node.kind() == Kind::Field
+                || text.contains(|c: char| c != EMBEDDED_OBJECT && !c.is_whitespace()))
+    }))
 }
 
 /// In browsers it is the list inside a drop-down that knows.

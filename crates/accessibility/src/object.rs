@@ -177,18 +177,6 @@ impl Object {
         self.call(ACCESSIBLE, "GetAttributes", &()).await
     }
 
-    /// Whether this is a web page's `<input type="file">`, or the button in one.
-    pub async fn is_file_input(&self) -> Result<bool> {
-        for object in [Some(self.clone()), self.parent().await?].into_iter().flatten() {
-            let attributes = object.attributes().await?;
-            let has = |name: &str, value| attributes.get(name).is_some_and(|found| found == value);
-            if has("text-input-type", "file") || has("html-input-type", "file") {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
     pub async fn labelled_by(&self) -> Result<Option<Self>> {
         let relations: Vec<(u32, Vec<Reference>)> = self.call(ACCESSIBLE, "GetRelationSet", &()).await?;
         let labels = relations.into_iter().find(|(kind, _)| *kind == atspi::RelationType::LabelledBy as u32);

@@ -116,6 +116,11 @@ impl<O> Writer<'_, O> {
             kind if kind.is_interactive() => true,
             _ if self.options.interactive_only => false,
             Kind::Structure => says_more || !node.children.is_empty() || node.out_of_view + node.unread > 0,
+            _ if node.role == Role::Label
+                && node.children.iter().any(|&child| nodes[child].kind().is_interactive()) =>
+            {
+                false
+            }
             // The next line begins with the same words.
             _ => {
                 says_more && !nodes.get(at + 1).is_some_and(|next| next.parent == node.parent && names(next))

@@ -17,7 +17,7 @@ use crate::{InputSent, Reply};
 
 const LEASE_WAIT: Duration = Duration::from_secs(30);
 /// How long the reply waits for the application, in order to say what followed.
-const AFTERMATH: Duration = Duration::from_millis(100);
+const AFTERMATH: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -13,10 +13,14 @@ use crate::events::Events;
 use crate::process::{Transcript, installed};
 use crate::stage::Stage;
 
-const PAGE: &str = include_str!("../../fixtures/page.html");
+/// What every page begins with.
+const REPORTING: &str = include_str!("../../fixtures/reporting.html");
+pub const SMALL_PAGE: &str = include_str!("../../fixtures/page.html");
+/// A form above a table of 2,000 rows.
+pub const ORDERS_PAGE: &str = include_str!("../../fixtures/orders.html");
 
 /// Passes no flag about accessibility: the program must get the tree without one.
-pub fn chromium<'stage>(stage: &'stage Stage) -> Result<Starting<'stage>> {
+pub fn chromium<'stage>(stage: &'stage Stage, page: &'static str) -> Result<Starting<'stage>> {
     let program = installed(&["chromium", "chromium-browser", "google-chrome"])?;
     let mut command = stage.desktop.command(program.as_os_str(), &[]);
     command.arg(format!("--user-data-dir={}", stage.path("chromium").display())).args([
@@ -36,19 +40,19 @@ pub fn chromium<'stage>(stage: &'stage Stage) -> Result<Starting<'stage>> {
     if rustix::process::geteuid().is_root() {
         command.arg("--no-sandbox");
     }
-    open_page(stage, command)
+    open_page(stage, command, page)
 }
 
-pub fn firefox<'stage>(stage: &'stage Stage) -> Result<Starting<'stage>> {
+pub fn firefox<'stage>(stage: &'stage Stage, page: &'static str) -> Result<Starting<'stage>> {
     let mut command = stage.desktop.command(installed(&["firefox", "firefox-esr"])?.as_os_str(), &[]);
     let profile = stage.path("firefox");
     fs::create_dir(&profile)?;
     fs::write(profile.join("user.js"), include_str!("../../fixtures/firefox.js"))?;
     command.args(["--no-remote", "--profile"]).arg(profile);
-    open_page(stage, command)
+    open_page(stage, command, page)
 }
 
-fn open_page<'stage>(stage: &'stage Stage, mut browser: Command) -> Result<Starting<'stage>> {
+fn open_page<'stage>(stage: &'stage Stage, mut browser: Command, page: &'static str) -> Result<Starting<'stage>> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let looks = Looks::new(stage);
     let (title, [red, green, blue]) = (looks.title.replace(' ', "+"), looks.colour);
@@ -60,14 +64,14 @@ fn open_page<'stage>(stage: &'stage Stage, mut browser: Command) -> Result<Start
         for stream in listener.incoming().flatten() {
             // Browsers open connections that they never use.
             let (sink, transcript) = (sink.clone(), transcript.clone());
-            thread::spawn(move || answer(&stream, &sink, &transcript));
+            thread::spawn(move || answer(&stream, page, &sink, &transcript));
         }
     });
     Ok(Starting { stage, process: stage.start_application(&looks.title, &mut browser)?, events, looks })
 }
 
 /// Records each line of the request's body, and answers with the page.
-fn answer(mut stream: &TcpStream, events: &Events, transcript: &Transcript) -> io::Result<()> {
+fn answer(mut stream: &TcpStream, page: &str, events: &Events, transcript: &Transcript) -> io::Result<()> {
     let mut request = BufReader::new(stream);
     let mut length = 0;
     for header in request.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()) {
@@ -80,6 +84,6 @@ fn answer(mut stream: &TcpStream, events: &Events, transcript: &Transcript) -> i
         transcript.note("page >", &line);
         events.push(&line);
     }
-    let headers = format!("Content-Type: text/html\r\nContent-Length: {}\r\nConnection: close", PAGE.len());
-    stream.write_all(format!("HTTP/1.1 200 OK\r\n{headers}\r\n\r\n{PAGE}").as_bytes())
+    let headers = format!("Content-Type: text/html\r\nContent-Length: {}\r\nConnection: close", REPORTING.len() + page.len());
+    stream.write_all(format!("HTTP/1.1 200 OK\r\n{headers}\r\n\r\n{REPORTING}{page}").as_bytes())
 }

@@ -1,6 +1,6 @@
 //! The applications that judge the program, and what they recorded.
 
-mod browser;
+pub mod browser;
 pub mod python;
 pub mod terminal;
 
@@ -97,8 +97,8 @@ impl<'stage> App<'stage> {
             Toolkit::Gtk3OnXwayland => Self::gtk3(stage, python::FORM_ON_X11, json!({"floating": true})),
             Toolkit::Gtk4 => python::start(stage, python::GTK4, json!({}))?.shown(),
             Toolkit::Qt => python::start(stage, python::QT, json!({}))?.shown(),
-            Toolkit::Chromium => browser::chromium(stage)?.shown(),
-            Toolkit::Firefox => browser::firefox(stage)?.shown(),
+            Toolkit::Chromium => browser::chromium(stage, browser::SMALL_PAGE)?.shown(),
+            Toolkit::Firefox => browser::firefox(stage, browser::SMALL_PAGE)?.shown(),
         }
     }
 

@@ -9,6 +9,7 @@ mod doctor;
 mod elements;
 mod identity;
 mod interruptions;
+mod jobs;
 mod keyboard;
 mod launching;
 mod pointer;
@@ -47,6 +48,7 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         clipboard::SCENARIOS,
         launching::SCENARIOS,
         toolkits::SCENARIOS,
+ jobs::SCENARIOS,
         position::SCENARIOS,
         // Last, since a key that stays down would spoil whatever followed.
         interruptions::SCENARIOS,

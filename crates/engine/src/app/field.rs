@@ -14,7 +14,7 @@ const TOOLKIT_DELAY: Duration = Duration::from_millis(60);
 
 /// A field, and how it stood before the typing.
 pub struct Field {
-    element: Element,
+    pub element: Element,
     caret: i32,
     length: i32,
 }

@@ -268,7 +268,7 @@ impl Call {
         let started =
             process.as_ref().and_then(|process| process.stat().ok()).map_or(0, |stat| stat.starttime);
         let now = rustix::time::clock_gettime(rustix::time::ClockId::Boottime).tv_sec as u64;
-        let is_young = now.saturating_sub(started / procfs::ticks_per_second()) < 15;
+        let is_young = now.saturating_sub(started / procfs::ticks_per_second()) < 60;
         if is_young && process.is_some_and(|process| has_toolkit(&process)) {
             self.element_wait()
         } else {
@@ -322,7 +322,7 @@ impl Call {
 }
 
 /// Whether the process has loaded something that can speak AT-SPI.
-fn has_toolkit(process: &procfs::process::Process) -> bool {
+pub fn has_toolkit(process: &procfs::process::Process) -> bool {
     let maps = std::fs::read_to_string(format!("/proc/{}/maps", process.pid));
     maps.map_or(true, |maps| {
         ["libatk-bridge", "libgtk-4", "libQt5Gui", "libQt6Gui"].iter().any(|library| maps.contains(library))

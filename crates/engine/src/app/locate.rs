@@ -138,7 +138,10 @@ impl Call {
             return Ok(Vec::new());
         }
         if hides_popup_positions(window, &roots[0]).await? {
-            return Ok(vec![self.monitors().await?.desktop()]);
+            // An open menu takes every click, wherever it is. The icon of a drag does not.
+            let first_role = async |popup: &Object| popup.child(0).await.ok()??.role().await.ok();
+            let has_menu = join_all(roots[1..].iter().map(first_role)).await.contains(&Some(Role::Menu));
+            return Ok(Vec::from_iter(has_menu.then_some(self.monitors().await?.desktop())));
         }
         let space = self.toolkit_space(window, &roots[0]).await?;
         Ok(join_all(roots[1..].iter().map(Object::extents))

@@ -12,6 +12,6 @@ mod view;
 
 pub use elements::Elements;
 pub use field::Field;
-pub use frames::{Frames, WindowTree};
+pub use frames::{Frames, WindowTree, has_toolkit};
 pub use launcher::Launcher;
 pub use view::TreeOptions;

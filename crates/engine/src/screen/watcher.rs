@@ -12,6 +12,9 @@ use tokio::time::{Instant, timeout_at};
 use crate::call::{Call, route};
 use crate::wait::millis;
 
+/// The part of the quiet time that is spent on a last capture.
+const LAST_LOOK: Duration = Duration::from_millis(12);
+
 fn is_caret(change: Rect) -> bool {
     change.width <= 4 && change.height <= 64
 }
@@ -98,12 +101,17 @@ impl Watcher {
 
     pub async fn settle(&mut self, call: &Call, deadline: Instant) -> Result<bool> {
         let action = call.engine.unsettled_since.get();
-        let quiet = millis(call.settings.timing.settle_ms);
-        let mut settled = self.until_quiet(None, quiet, deadline).await?;
-        // An application that is still computing has not drawn its answer yet.
-        while settled && call.is_subject_busy() {
-            settled = self.until_quiet(None, quiet, deadline).await?;
-        }
+        let quiet = millis(call.settings.timing.settle_ms).saturating_sub(LAST_LOOK);
+        let settled = loop {
+            let was_quiet = self.until_quiet(None, quiet, deadline).await?;
+            // A starved compositor sends no frames either, so only one asked for now shows that nothing is waiting.
+            let earlier = std::mem::replace(self, Self::start(call, false).await?).finish();
+            let is_same = self.changed_since(&earlier).is_none_or(is_caret);
+            // An application that is still computing has not drawn its answer yet.
+            if !was_quiet || (is_same && !call.is_subject_busy()) {
+                break was_quiet;
+            }
+        };
         if call.engine.unsettled_since.get() == action {
             call.engine.unsettled_since.set(None);
         }

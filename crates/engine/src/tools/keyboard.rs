@@ -138,10 +138,19 @@ impl Tool for TypeText {
             self.with_keys(call, &text).await?
         };
         call.all_sent();
+        let value_before = field.as_ref().map(|field| field.element.node.value.clone());
         let (verified, element) = match field {
             Some(field) => field.after(&text.whole()).await,
             None => (false, None),
         };
+        if self.background
+            && !verified
+            && element
+                .as_ref()
+                .is_some_and(|now| !now.node.is_secret() && Some(&now.node.value) == value_before.as_ref())
+        {
+            bail!(NotApplied, "the application accepted the text and dropped it; leave out background");
+        }
         let window = call.subject.borrow().as_ref().map(|window| window.id.0);
         Ok(Reply::acted(route, verified)
             .with("typed", text.characters.len())

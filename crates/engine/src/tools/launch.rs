@@ -9,7 +9,7 @@ use model::{Context, Window};
 use tokio::time::Instant;
 
 use super::prelude::*;
-use crate::app::Launcher;
+use crate::app::{Launcher, has_toolkit};
 use crate::target::{details, is_named};
 
 const STARTING: Duration = Duration::from_secs(40);
@@ -112,7 +112,7 @@ impl Tool for LaunchApp {
             // An application that was running may open the file in a window that it has already.
             let handed_over = ended.is_some_and(|(_, when): (_, Instant)| when.elapsed() > HAND_OVER);
             match (its.iter().find(is_new).or(its.first().filter(|_| handed_over)), ended) {
-                (Some(window), _) => Ok(is_ready(call, window).await?.then_some(window.id)),
+                (Some(window), _) => Ok(is_ready(call, window, leader).await?.then_some(window.id)),
                 (None, Some((status, _))) if !status.success() => {
                     bail!(NotApplied, "{} ended without a window ({status})", quoted(&self.app))
                 }
@@ -132,15 +132,25 @@ impl Tool for LaunchApp {
     }
 }
 
+/// Whether another process of the launch is the real application, still at work on its own window.
+fn is_splash(window: &Window, leader: Option<u32>) -> bool {
+    let processes = procfs::process::all_processes().into_iter().flatten().flatten();
+    processes.filter(|process| window.pid != Some(process.pid as u32)).any(|process| {
+        process.stat().is_ok_and(|stat| {
+            Some(stat.pgrp as u32) == leader && (matches!(stat.state, 'R' | 'D') || has_toolkit(&process))
+        })
+    })
+}
+
 /// Drawn, idle, and with something to use in its tree if it has one. A splash screen never is.
-async fn is_ready(call: &Call, window: &Window) -> Result<bool> {
+async fn is_ready(call: &Call, window: &Window, leader: Option<u32>) -> Result<bool> {
     call.aim_at(window);
     call.let_catch_up(window, Duration::from_secs(2)).await;
     call.mark_unsettled();
     call.settle().await?;
     let is_usable = match call.read_window(window, Scope::InView).await {
         Ok(read) => read.tree.nodes.len() > 1 || call.is_past_start_up(window),
-        Err(error) => error.code == model::Code::Unsupported,
+        Err(error) => error.code == model::Code::Unsupported && !is_splash(window, leader),
     };
     Ok(is_usable && call.window(window.id).await.is_ok())
 }

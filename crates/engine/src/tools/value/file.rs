@@ -41,7 +41,9 @@ pub async fn enter_path(call: &Call, dialog: &Window, path: &str) -> Result<Repl
 /// Presses a page's upload button, and answers the dialog that it opens.
 pub async fn upload(call: &Call, button: Element, path: &str) -> Result<Reply> {
     let is_browser = matches!(button.frame.application.toolkit().await?, Toolkit::Chromium | Toolkit::Gecko);
-    if !is_browser || !button.node.object.is_file_input().await? {
+    // Browsers tell no more of an upload button than its tag, and Firefox only a moment after it is asked.
+    let tag = async || Ok(button.node.object.attributes().await?.remove("tag"));
+    if !is_browser || poll(CLOSING, tag).await?.as_deref() != Some("input") {
         bail!(
             Unsupported,
             "{} is not an upload button; click it, and give the path to the dialog",

@@ -8,6 +8,9 @@ use crate::input::{Text, Typing};
 use crate::tools::elements::AT_SPI;
 use crate::tools::prelude::*;
 
+/// GTK 3 ignores Enter until 150 ms after the last change to the path.
+const CHOOSER_DELAY: std::time::Duration = std::time::Duration::from_millis(250);
+
 pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
     let holds = async |now: &Node| {
         let length = now.object.character_count().await? as usize;
@@ -17,7 +20,12 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
         }
         Ok(value == if length == 0 { String::new() } else { now.object.text(0, length as i32).await? })
     };
-    if !needs_keys(call, &element).await? {
+    let toolkit = element.frame.application.toolkit().await?;
+    // GTK 3's file chooser shows a path that is set for it, but acts only on one that was typed.
+    let in_chooser = toolkit == Toolkit::Gtk3
+        && call.ancestors(&element.node.object).await?.iter().any(|(_, role)| *role == Role::FileChooser);
+    // Firefox accepts text for a page's field, and drops it.
+    if element.node.interfaces.editable_text && toolkit != Toolkit::Gecko && !in_chooser {
         call.sending();
         element.node.object.set_text(value).await?;
         return confirm(call, AT_SPI, element, holds).await;
@@ -40,17 +48,10 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
             call.press_chord(&[Keysym::Delete]).await?;
             route
         };
+        if in_chooser {
+            tokio::time::sleep(CHOOSER_DELAY).await;
+        }
         confirm(call, route, element.clone(), holds).await
     })
     .await
-}
-
-async fn needs_keys(call: &Call, element: &Element) -> Result<bool> {
-    if !element.node.interfaces.editable_text {
-        return Ok(true);
-    }
-    // GTK 3's file chooser shows a path that is set for it, but acts only on one that was typed.
-    let is_gtk3 = element.frame.application.toolkit().await? == Toolkit::Gtk3;
-    Ok(is_gtk3
-        && call.ancestors(&element.node.object).await?.iter().any(|(_, role)| *role == Role::FileChooser))
 }
