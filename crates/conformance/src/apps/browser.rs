@@ -52,7 +52,11 @@ pub fn firefox<'stage>(stage: &'stage Stage, page: &'static str) -> Result<Start
     open_page(stage, command, page)
 }
 
-fn open_page<'stage>(stage: &'stage Stage, mut browser: Command, page: &'static str) -> Result<Starting<'stage>> {
+fn open_page<'stage>(
+    stage: &'stage Stage,
+    mut browser: Command,
+    page: &'static str,
+) -> Result<Starting<'stage>> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let looks = Looks::new(stage);
     let (title, [red, green, blue]) = (looks.title.replace(' ', "+"), looks.colour);
@@ -84,6 +88,9 @@ fn answer(mut stream: &TcpStream, page: &str, events: &Events, transcript: &Tran
         transcript.note("page >", &line);
         events.push(&line);
     }
-    let headers = format!("Content-Type: text/html\r\nContent-Length: {}\r\nConnection: close", REPORTING.len() + page.len());
+    let headers = format!(
+        "Content-Type: text/html\r\nContent-Length: {}\r\nConnection: close",
+        REPORTING.len() + page.len()
+    );
     stream.write_all(format!("HTTP/1.1 200 OK\r\n{headers}\r\n\r\n{REPORTING}{page}").as_bytes())
 }

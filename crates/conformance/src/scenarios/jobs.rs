@@ -77,7 +77,10 @@ fn a_note_is_saved_in_two_calls(stage: &Stage, editor: &str) -> Result<()> {
 
 fn a_sum_is_read_back_in_two_calls(stage: &Stage) -> Result<()> {
     let _calculator = Launched::new(stage, json!({"app": "calculator"}))?;
-    stage.call("type_text", json!({"text": "17*(21+8)\n", "include_tree": true}))?.mentioning("\"493\"").map(drop)
+    stage
+        .call("type_text", json!({"text": "17*(21+8)\n", "include_tree": true}))?
+        .mentioning("\"493\"")
+        .map(drop)
 }
 
 enum Browser {
@@ -99,12 +102,17 @@ fn a_form_is_filled_and_a_row_shipped_in_three_calls(stage: &Stage, browser: Bro
         ("Due", json!("2027-03-09")),
         ("Invoice", json!(invoice)),
     ];
-    let steps = fields.map(|(name, value)| step("set_value", page.target(json!({"name": name, "value": value}))));
+    let steps =
+        fields.map(|(name, value)| step("set_value", page.target(json!({"name": name, "value": value}))));
     let filled = stage.call("do_steps", json!({"steps": steps}))?;
 
     let found = page.call("find", json!({"query": format!("Order {}", 1777 * 7919 % 100_000)}))?;
-    let button = items(&found["matches"][0]["row"]).iter().filter_map(Value::as_str).find(|line| line.contains("button \"Ship\""));
-    let index: u64 = button.and_then(|line| line[1..].split_once(']')).context("the row has no button")?.0.parse()?;
+    let button = items(&found["matches"][0]["row"])
+        .iter()
+        .filter_map(Value::as_str)
+        .find(|line| line.contains("button \"Ship\""));
+    let index: u64 =
+        button.and_then(|line| line[1..].split_once(']')).context("the row has no button")?.0.parse()?;
     let shipped = stage.call("click", json!({"element_index": index}))?;
 
     page.expect(json!({
@@ -121,7 +129,10 @@ fn a_command_is_run_and_read_in_two_calls(stage: &Stage) -> Result<()> {
     let _other = Terminal::start(stage, Emulator::native(stage), "sh -c 'exec sh >&2'")?;
     fs::write(wanted.folder.join("note"), "harbour lantern 4827\n")?;
     stage.call("type_text", json!({"terminal_cwd": wanted.folder, "text": "cat note\n"}))?;
-    stage.call("read_text", json!({"terminal_cwd": wanted.folder}))?.mentioning("harbour lantern 4827").map(drop)
+    stage
+        .call("read_text", json!({"terminal_cwd": wanted.folder}))?
+        .mentioning("harbour lantern 4827")
+        .map(drop)
 }
 
 fn a_formula_is_entered_and_read_in_three_calls(stage: &Stage) -> Result<()> {

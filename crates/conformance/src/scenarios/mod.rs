@@ -48,7 +48,7 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         clipboard::SCENARIOS,
         launching::SCENARIOS,
         toolkits::SCENARIOS,
- jobs::SCENARIOS,
+        jobs::SCENARIOS,
         position::SCENARIOS,
         // Last, since a key that stays down would spoil whatever followed.
         interruptions::SCENARIOS,
