@@ -1,17 +1,22 @@
 //! Choosing a route for each capability by what the desktop advertises, never by its name.
 
+mod bus;
 mod wayland;
 mod x11;
 
 use std::sync::Arc;
 
+pub use bus::lacks_gnome_extension;
 use model::{Blocker, Capabilities, Error, Found, Result, Route, Session, Settings};
 
 /// Routes in `earlier` that are still connected are kept, and with them their devices and grants.
-pub async fn probe(session: &Session, _settings: &Settings, earlier: Option<Capabilities>) -> Capabilities {
+pub async fn probe(session: &Session, settings: &Settings, earlier: Option<Capabilities>) -> Capabilities {
     let found = match (session.wayland_socket(), session.get("DISPLAY")) {
         // Never XWayland in its place, which would show and reach only some of the windows.
-        (Some(socket), _) => wayland::probe(session, &socket).await,
+        (Some(socket), _) => match wayland::probe(session, &socket).await {
+            Ok(routes) => Ok(bus::complete(routes, session, settings, &socket).await),
+            unreachable => unreachable,
+        },
         (None, Some(display)) => x11::probe(session, display).await,
         (None, None) => Err(model::error!(Unavailable, "neither WAYLAND_DISPLAY nor DISPLAY is set")),
     };

@@ -2,6 +2,7 @@
 
 mod connection;
 mod data_control;
+mod key_state;
 mod outputs;
 mod screencopy;
 mod shm;
@@ -10,6 +11,7 @@ mod virtual_pointer;
 
 pub use connection::Wayland;
 pub use data_control::data_control;
+pub use key_state::is_caps_locked;
 pub use outputs::Outputs;
 pub use screencopy::Screencopy;
 pub use virtual_keyboard::VirtualKeyboard;

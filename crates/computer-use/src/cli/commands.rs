@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use desktops::{Private, own_session};
 use engine::Reply;
-use model::{Context, Result};
+use model::{Context, Result, Session};
+use tokio::signal::unix::{SignalKind, signal};
 
 use super::desktop::{DesktopCommand, ShapeArguments};
 use super::{Common, finish, print};
@@ -29,6 +30,10 @@ pub enum Own {
         #[arg(long)]
         undo: bool,
     },
+    /// Keep GNOME's toolkit-accessibility setting on, until interrupted
+    GuardAccessibility,
+    /// Allow sharing again after it was stopped or declined
+    Resume,
     /// Start, list, stop and use private desktops
     #[command(subcommand)]
     Desktop(DesktopCommand),
@@ -80,6 +85,8 @@ impl Own {
                 print(&text);
             }
             Self::Setup { undo } => return Ok(finish(block_on(set_up(common, undo))?, common)),
+            Self::GuardAccessibility => block_on(guard_accessibility(common))?,
+            Self::Resume => return Ok(finish(resume(common)?, common)),
             Self::Desktop(command) => return Ok(finish(command.run(common)?, common)),
             Self::Status => return Ok(finish(block_on(status(common))?, common)),
             Self::SelfTest(options) => return self_test(common, &options),
@@ -128,12 +135,30 @@ fn lasting_path() -> Result<PathBuf> {
         .unwrap_or(own))
 }
 
+/// Before any login, it is still the user's own home that is meant, and not a private desktop's.
+fn session_to_change(common: &Common) -> Result<Session> {
+    match Choice::make(common.desktop.as_deref())? {
+        Choice::Private(_) if common.desktop.is_none() => Ok(own_session()),
+        choice => choice.session(),
+    }
+}
+
+fn resume(common: &Common) -> Result<Reply> {
+    Ok(Reply::ok().with("resumed", backends::refusal::lift(&session_to_change(common)?)?))
+}
+
+async fn guard_accessibility(common: &Common) -> Result<()> {
+    let session = session_to_change(common)?;
+    let mut terminated = signal(SignalKind::terminate()).context("listening for signals")?;
+    tokio::select! {
+        failed = setup::guard_accessibility(&session) => failed,
+        _ = terminated.recv() => Ok(()),
+        _ = tokio::signal::ctrl_c() => Ok(()),
+    }
+}
+
 async fn set_up(common: &Common, undo: bool) -> Result<Reply> {
-    // Before any login, it is still the user's own home that is meant, and not a private desktop's.
-    let session = match Choice::make(common.desktop.as_deref())? {
-        Choice::Private(_) if common.desktop.is_none() => own_session(),
-        choice => choice.session()?,
-    };
+    let session = session_to_change(common)?;
     let mut steps = Vec::new();
     for part in setup::PARTS {
         steps.extend(if undo {

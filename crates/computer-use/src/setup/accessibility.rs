@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use model::{Blocker, Result, Session, error};
+use model::{Blocker, Result, Session, bail, error};
 
 use super::files;
 use super::gsettings::Key;
@@ -45,6 +45,24 @@ pub async fn undo(session: &Session) -> Result<Vec<String>> {
         steps.push("Switched toolkit-accessibility off again.".into());
     }
     Ok(steps)
+}
+
+/// GNOME's settings daemon switches the key off whenever no assistive technology of its own is on.
+pub async fn guard(session: &Session) -> Result<()> {
+    let mut changes = TOOLKIT_ACCESSIBILITY.monitor(session)?;
+    loop {
+        match TOOLKIT_ACCESSIBILITY.get(session).await.as_deref() {
+            None => bail!(Unsupported, "there is no GNOME setting for accessibility to guard here"),
+            Some("true") => {}
+            Some(_) if TOOLKIT_ACCESSIBILITY.set(session, "true").await => {
+                eprintln!("Switched toolkit-accessibility on.");
+            }
+            Some(_) => {
+                bail!(Denied, "toolkit-accessibility is off and could not be changed; it may be locked")
+            }
+        }
+        changes.next().await?;
+    }
 }
 
 pub fn blockers(session: &Session) -> Vec<Blocker> {

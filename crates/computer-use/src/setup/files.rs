@@ -1,8 +1,20 @@
 //! Writing and removing set-up files, unless Nix manages them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use model::{Context, Result};
+use model::{Context, Result, Session, error};
+
+/// Where a data file of the user's own goes.
+pub fn in_data_home(session: &Session, file: &str) -> Result<PathBuf> {
+    let home = session.xdg_dir("XDG_DATA_HOME", ".local/share");
+    home.map(|home| home.join(file)).ok_or_else(|| error!(Unavailable, "HOME is not set"))
+}
+
+/// The copies of a data file that packages have installed.
+pub fn packaged(session: &Session, file: &str) -> Vec<PathBuf> {
+    let folders = session.get("XDG_DATA_DIRS").unwrap_or("/usr/local/share:/usr/share").split(':');
+    folders.map(|folder| Path::new(folder).join(file)).filter(|path| path.exists()).collect()
+}
 
 /// Whether the file, or a folder above it, is a link into the Nix store.
 pub fn is_managed(path: &Path) -> bool {

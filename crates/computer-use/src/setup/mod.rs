@@ -2,8 +2,11 @@
 
 mod accessibility;
 mod files;
+mod gnome;
 mod gsettings;
+mod kwin;
 
+pub use self::accessibility::guard as guard_accessibility;
 use engine::Setup;
 use model::{Blocker, Result, Session};
 
@@ -17,17 +20,23 @@ pub fn is_nixos() -> bool {
 pub async fn apply(session: &Session, part: Setup) -> Result<Vec<String>> {
     match part {
         Setup::Accessibility => accessibility::apply(session).await,
-        Setup::WindowTargeting => Ok(vec!["Windows need no set-up on this desktop.".into()]),
+        Setup::WindowTargeting => {
+            let mut steps = [gnome::apply(session).await?, kwin::apply(session).await?].concat();
+            if steps.is_empty() {
+                steps.push("Windows need no set-up on this desktop.".into());
+            }
+            Ok(steps)
+        }
     }
 }
 
 pub async fn undo(session: &Session, part: Setup) -> Result<Vec<String>> {
     match part {
         Setup::Accessibility => accessibility::undo(session).await,
-        Setup::WindowTargeting => Ok(Vec::new()),
+        Setup::WindowTargeting => Ok([gnome::undo(session).await?, kwin::undo(session)?].concat()),
     }
 }
 
 pub async fn blockers(session: &Session) -> Vec<Blocker> {
-    accessibility::blockers(session)
+    accessibility::blockers(session).into_iter().chain(gnome::blocker(session).await).collect()
 }

@@ -1,0 +1,34 @@
+//! The active layout, Caps Lock and the pointer's place. Mutter 48 tells none of them over EI.
+
+use async_trait::async_trait;
+use model::{Point, Result};
+use serde_json::json;
+
+use super::{Extension, Mutter};
+use crate::sharing::{Seat, SeatState};
+
+pub struct ShellSeat(pub Mutter);
+
+impl ShellSeat {
+    /// A session that is never started shares nothing, and still has the property.
+    async fn caps_lock(&self) -> Result<bool> {
+        let session = self.0.create_session().await?;
+        session.0.property("CapsLockState").await
+    }
+}
+
+#[async_trait]
+impl Seat for ShellSeat {
+    async fn state(&self) -> SeatState {
+        match Extension::of(&self.0.remote_desktop).ask(json!({ "action": "seat" })).await {
+            Ok(state) => state,
+            Err(_) => SeatState { group: None, caps_lock: self.caps_lock().await.unwrap_or(false) },
+        }
+    }
+
+    async fn pointer(&self) -> Option<Point> {
+        let extension = Extension::of(&self.0.remote_desktop);
+        let (x, y): (f64, f64) = extension.ask(json!({ "action": "pointer" })).await.ok()?;
+        Some(Point { x, y })
+    }
+}

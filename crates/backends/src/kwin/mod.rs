@@ -1,0 +1,9 @@
+//! Plasma: windows through a KWin script, input over EI, and screenshots.
+
+mod input;
+mod screenshot;
+mod script;
+
+pub use input::{Eis, KwinSeat};
+pub use screenshot::Screenshots;
+pub use script::Script;

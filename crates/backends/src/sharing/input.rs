@@ -1,0 +1,129 @@
+//! The pointer and keyboard of a shared session. The keymap is the person's and cannot be changed.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use model::{KeyEvent, Keyboard, Keycode, Keysym, Point, Pointer, PointerEvent, Result, Stroke};
+use parking_lot::Mutex;
+use serde::Deserialize;
+
+use super::Sharing;
+use crate::ei::{Devices, Typist};
+
+/// On a seat that had no such device, applications miss what is sent before they have heard of it.
+const INTRODUCTION: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct SeatState {
+    /// Which of the keymap's layouts is active.
+    pub group: Option<u32>,
+    pub caps_lock: bool,
+}
+
+/// What EI does not tell, or not in older compositors.
+#[async_trait]
+pub trait Seat: Send + Sync {
+    async fn state(&self) -> SeatState;
+
+    async fn pointer(&self) -> Option<Point>;
+}
+
+pub struct SharedInput {
+    name: &'static str,
+    sharing: Arc<Sharing>,
+    seat: Option<Arc<dyn Seat>>,
+    /// The key with which Caps Lock was lifted.
+    lifted: Mutex<Option<Keycode>>,
+}
+
+super::route!(SharedInput);
+
+fn tap(key: Keycode) -> [KeyEvent; 2] {
+    [true, false].map(|down| KeyEvent { key, down })
+}
+
+impl SharedInput {
+    pub fn new(name: &'static str, sharing: &Arc<Sharing>, seat: Option<Arc<dyn Seat>>) -> Arc<Self> {
+        Arc::new(Self { name, sharing: sharing.clone(), seat, lifted: Mutex::default() })
+    }
+
+    async fn devices(&self) -> Result<Arc<Devices>> {
+        let live = self.sharing.live().await?;
+        let mut devices = live.devices.lock().await;
+        if let Some(open) = devices.as_ref().filter(|devices| devices.is_open()) {
+            return Ok(open.clone());
+        }
+        let connected = devices.insert(Arc::new(Devices::connect(live.grant.input().await?)?)).clone();
+        connected.await_first().await?;
+        tokio::time::sleep(INTRODUCTION).await;
+        Ok(connected)
+    }
+
+    /// A session lets go of everything when it ends, so none is started just to release.
+    fn needs_no_session(&self, only_releases: bool) -> bool {
+        only_releases && self.sharing.if_live().is_none()
+    }
+
+    async fn typist(&self, devices: &Devices) -> Result<Typist> {
+        let (keymap, told) = devices.keymap().await?;
+        let state = match (told, &self.seat) {
+            (None, Some(seat)) => seat.state().await,
+            _ => told.unwrap_or_default(),
+        };
+        keymap.typist(state)
+    }
+}
+
+#[async_trait]
+impl Pointer for SharedInput {
+    async fn prepare(&self) -> Result<()> {
+        self.devices().await.map(drop)
+    }
+
+    async fn send(&self, events: &[PointerEvent]) -> Result<()> {
+        let is_release = |event: &PointerEvent| matches!(event, PointerEvent::Button { down: false, .. });
+        if self.needs_no_session(events.iter().all(is_release)) {
+            return Ok(());
+        }
+        self.devices().await?.point(events).await
+    }
+
+    async fn position(&self) -> Result<Option<Point>> {
+        let Some(seat) = &self.seat else { return Ok(None) };
+        Ok(seat.pointer().await)
+    }
+}
+
+#[async_trait]
+impl Keyboard for SharedInput {
+    async fn can_type(&self, symbols: &[Keysym]) -> Result<bool> {
+        let typist = self.typist(&*self.devices().await?).await?;
+        Ok(symbols.iter().all(|symbol| typist.certain_stroke(*symbol).is_some()))
+    }
+
+    async fn prepare(&self, symbols: &[Keysym]) -> Result<Vec<Stroke>> {
+        let devices = self.devices().await?;
+        let typist = self.typist(&devices).await?;
+        let strokes = typist.strokes(symbols)?;
+        if let Some(key) = typist.caps_lock_to_lift
+            && self.lifted.lock().replace(key).is_none()
+        {
+            devices.press(&tap(key)).await?;
+        }
+        Ok(strokes)
+    }
+
+    async fn send(&self, events: &[KeyEvent]) -> Result<()> {
+        if self.needs_no_session(events.iter().all(|event| !event.down)) {
+            return Ok(());
+        }
+        self.devices().await?.press(events).await
+    }
+
+    async fn restore(&self) -> Result<()> {
+        let Some(key) = self.lifted.lock().take() else { return Ok(()) };
+        Keyboard::send(self, &tap(key)).await
+    }
+}

@@ -1,0 +1,144 @@
+// Lists and arranges windows for computer-use. An order names one of the actions below, and is never code.
+
+import Clutter from 'gi://Clutter';
+import Gio from 'gi://Gio';
+import Meta from 'gi://Meta';
+
+import {Extension} from 'resource:///org/gnome/shell/extensions/extension.js';
+import {getKeyboardManager} from 'resource:///org/gnome/shell/misc/keyboardManager.js';
+import * as Main from 'resource:///org/gnome/shell/ui/main.js';
+
+const INTERFACE = `<node><interface name="invalid.ComputerUse.Shell1">
+  <method name="Ask">
+    <arg name="order" type="s" direction="in"/>
+    <arg name="answer" type="s" direction="out"/>
+  </method>
+</interface></node>`;
+
+const {NORMAL, DIALOG, MODAL_DIALOG, UTILITY, TOOLBAR, SPLASHSCREEN} = Meta.WindowType;
+const LISTED = new Set([NORMAL, DIALOG, MODAL_DIALOG, UTILITY, TOOLBAR, SPLASHSCREEN]);
+
+class NotFound extends Error {}
+
+const plain = ({x, y, width, height}) => ({x, y, width, height});
+const isX11 = window => window.get_client_type() === Meta.WindowClientType.X11;
+
+// GNOME 49 took the directions out of these calls.
+const DIRECTIONS = Meta.Window.prototype.is_maximized ? [] : [Meta.MaximizeFlags.BOTH];
+
+function windows() {
+    const isListed = window =>
+        LISTED.has(window.get_window_type()) && !window.is_override_redirect() &&
+        window.get_compositor_private() && window.get_frame_rect().width > 0;
+    return global.display.sort_windows_by_stacking(global.display.list_all_windows().filter(isListed)).reverse();
+}
+
+// An X11 client's rectangle leaves out Mutter's title bar, but takes in a shadow of the client's own.
+function content(window) {
+    const frame = window.get_frame_rect();
+    return isX11(window) ? window.frame_rect_to_client_rect(frame).intersect(frame)[1] : frame;
+}
+
+function describe(window) {
+    const isShown = window.showing_on_its_workspace() &&
+        window.located_on_workspace(global.workspace_manager.get_active_workspace());
+    const workspace = window.is_on_all_workspaces() ? null : window.get_workspace();
+    return {
+        id: window.get_id(),
+        title: window.get_title() ?? '',
+        app_id: window.get_wm_class(),
+        wm_class: isX11(window) ? window.get_wm_class() : null,
+        pid: window.get_pid() > 0 ? window.get_pid() : null,
+        // The overview, and the Shell's own menus and dialogs, take the keys.
+        focused: window.has_focus() && Main.modalCount === 0,
+        bounds: plain(content(window)),
+        decorated: plain(window.get_frame_rect()),
+        visible: isShown && !Main.overview.visible,
+        maximized: window.maximized_horizontally && window.maximized_vertically,
+        fullscreen: window.is_fullscreen(),
+        workspace: workspace && String(workspace.index() + 1),
+        x11: isX11(window),
+    };
+}
+
+function release(window) {
+    if (window.is_fullscreen())
+        window.unmake_fullscreen();
+    if (window.maximized_horizontally || window.maximized_vertically)
+        window.unmaximize(...DIRECTIONS);
+}
+
+function place(window, {bounds}) {
+    release(window);
+    const [inner, outer] = [plain(content(window)), window.get_frame_rect()];
+    const wanted = {...inner, ...bounds};
+    const [x, y, width, height] = Object.keys(inner).map(key => wanted[key] + outer[key] - inner[key]);
+    if ('width' in bounds)
+        window.move_resize_frame(true, x, y, width, height);
+    else
+        window.move_frame(true, x, y);
+}
+
+function send(window, {workspace}) {
+    const count = global.workspace_manager.get_n_workspaces();
+    const names = Array.from({length: count}, (_, index) => Meta.prefs_get_workspace_name(index));
+    const index = /^\d+$/.test(workspace) ? Number(workspace) - 1 : names.indexOf(workspace);
+    if (index < 0 || index >= count)
+        throw new NotFound(`there is no such workspace; they are numbered 1 to ${count}`);
+    window.change_workspace_by_index(index, false);
+}
+
+const QUESTIONS = new Map(Object.entries({
+    list: () => windows().map(describe),
+    pointer: () => global.get_pointer().slice(0, 2),
+    seat: () => ({
+        group: getKeyboardManager().currentLayout?.groupIndex ?? null,
+        caps_lock: (global.get_pointer()[2] & Clutter.ModifierType.LOCK_MASK) !== 0,
+    }),
+}));
+
+const CHANGES = new Map(Object.entries({
+    place,
+    send,
+    activate: window => Main.activateWindow(window, global.display.get_current_time_roundtrip()),
+    close: window => window.delete(global.display.get_current_time_roundtrip()),
+    minimize: window => window.minimize(),
+    maximize: window => window.maximize(...DIRECTIONS),
+    fullscreen: window => window.make_fullscreen(),
+    restore: window => {
+        window.unminimize();
+        release(window);
+    },
+}));
+
+function carryOut(order) {
+    if (QUESTIONS.has(order.action))
+        return QUESTIONS.get(order.action)();
+    if (!CHANGES.has(order.action))
+        throw new Error('the extension is older than the program; log in again');
+    const window = windows().find(listed => listed.get_id() === order.id);
+    if (!window)
+        throw new NotFound(`window ${order.id} has closed`);
+    CHANGES.get(order.action)(window, order);
+    return null;
+}
+
+export default class ComputerUse extends Extension {
+    enable() {
+        this._service = Gio.DBusExportedObject.wrapJSObject(INTERFACE, this);
+        this._service.export(Gio.DBus.session, '/invalid/ComputerUse');
+    }
+
+    disable() {
+        this._service.unexport();
+        this._service = null;
+    }
+
+    Ask(order) {
+        try {
+            return JSON.stringify({ok: carryOut(JSON.parse(order))});
+        } catch (error) {
+            return JSON.stringify({[error instanceof NotFound ? 'not_found' : 'failed']: error.message});
+        }
+    }
+}
