@@ -255,7 +255,7 @@ mod tests {
         let sketch = "frame|Save\n button|Save As…\n button|Save\n  label|Save";
         assert_eq!(best(sketch, None, "Save"), [2]);
         assert_eq!(best(sketch, Some("push button"), "save as..."), [1]);
-        assert_eq!(best(sketch, Some("check box"), "Save"), []);
+        assert!(best(sketch, Some("check box"), "Save").is_empty());
     }
 
     #[test]
