@@ -103,7 +103,7 @@ in
       (lib.mkIf cfg.mcp.enable {
         programs.mcp = {
           enable = lib.mkDefault true;
-          servers.computer-use = {
+          servers.linux-desktop = {
             command = lib.getExe cfg.package;
             args = [ "mcp" ] ++ cfg.mcp.extraArgs;
           };

@@ -116,7 +116,7 @@ let
     "the example is accepted" = !rejects (import ./settings-example.nix);
 
     "home-manager registers the server" =
-      (home { mcp.extraArgs = [ "--compact-tools" ]; } { }).programs.mcp.servers.computer-use.args == [
+      (home { mcp.extraArgs = [ "--compact-tools" ]; } { }).programs.mcp.servers.linux-desktop.args == [
         "mcp"
         "--compact-tools"
       ];

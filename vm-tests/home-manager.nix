@@ -35,8 +35,8 @@
 
     with subtest("the server is registered"):
         servers = json.loads(machine.succeed("cat /home/listed/.config/mcp/mcp.json"))["mcpServers"]
-        assert servers["computer-use"]["args"] == ["mcp"]
-        machine.succeed(f"test -x {servers['computer-use']['command']}")
+        assert servers["linux-desktop"]["args"] == ["mcp"]
+        machine.succeed(f"test -x {servers['linux-desktop']['command']}")
 
     check_desktop("listed", "sway")
   '';

@@ -269,7 +269,13 @@ impl Object {
 
     /// A negative `end` is the end of the text.
     pub async fn text(&self, start: i32, end: i32) -> Result<String> {
-        self.call(TEXT, "GetText", &(start, end)).await
+        let text: String = self.call(TEXT, "GetText", &(start, end)).await?;
+        // Firefox counts in UTF-16, and pads each longer character to match.
+        Ok(if self.application.toolkit().await? == Toolkit::Gecko {
+            text.replace('\u{feff}', "")
+        } else {
+            text
+        })
     }
 
     pub async fn value(&self) -> Result<f64> {

@@ -27,8 +27,9 @@ impl Field {
     }
 
     async fn units_in(&self, text: &str) -> Result<i32> {
-        let is_qt = self.element.frame.application.toolkit().await? == Toolkit::Qt;
-        Ok(if is_qt { text.encode_utf16().count() } else { text.chars().count() } as i32)
+        let counts_utf16 =
+            matches!(self.element.frame.application.toolkit().await?, Toolkit::Qt | Toolkit::Gecko);
+        Ok(if counts_utf16 { text.encode_utf16().count() } else { text.chars().count() } as i32)
     }
 
     pub async fn insert(&self, text: &str) -> Result<()> {

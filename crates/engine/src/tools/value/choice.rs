@@ -1,9 +1,9 @@
 //! Choosing from a drop-down.
 
 use accessibility::{Node, Role, Selector, State, Toolkit, Tree};
-use model::Button;
+use model::{Button, Keysym};
 
-use super::confirm;
+use super::{borrowing_focus, confirm};
 use crate::tools::elements::AT_SPI;
 use crate::tools::prelude::*;
 
@@ -54,10 +54,18 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
             combo.select_child(place).await?;
             (AT_SPI, words)
         }
-        Some((item, words)) if matches!(toolkit, Toolkit::Chromium | Toolkit::Gecko) => {
+        Some((item, words)) if toolkit == Toolkit::Chromium => {
             call.sending();
             item.object.do_action(0).await?;
             (AT_SPI, words)
+        }
+        Some((item, words)) if toolkit == Toolkit::Gecko => {
+            let usable = items.iter().map(|&at| &tree.nodes[at]).filter(|other| other.is_enabled());
+            let place = usable.take_while(|other| other.object != item.object).count();
+            let chosen =
+                borrowing_focus(call, &element, async |_| by_keys(call, place).await.map(|()| Reply::ok()));
+            chosen.await?;
+            (call.keyboard()?.route(), words)
         }
         _ => from_open_list(call, &element, value).await?,
     };
@@ -70,6 +78,19 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
         Ok(tree.in_order(tree.roots()).filter(outside_list).any(|at| says_it(&tree.nodes[at])))
     };
     Ok(confirm(call, route, element, shows_it).await?.with("value", words.as_str()))
+}
+
+/// In the open list, so that the page sees one change and not one for each item passed.
+async fn by_keys(call: &Call, place: usize) -> Result<()> {
+    call.press_chord(&[Keysym::Alt_L, Keysym::Down]).await?;
+    call.mark_unsettled();
+    call.settle().await?;
+    for key in
+        [Keysym::Home].into_iter().chain(std::iter::repeat_n(Keysym::Down, place)).chain([Keysym::Return])
+    {
+        call.press_chord(&[key]).await?;
+    }
+    Ok(())
 }
 
 /// Opens the list and clicks the item, as a person would: Qt and GTK 4 commit a choice in no other way.
@@ -88,7 +109,7 @@ async fn from_open_list(call: &Call, element: &Element, value: &str) -> Result<(
     };
     let chosen = chosen.await;
     if chosen.is_err() {
-        call.press_chord(&[model::Keysym::Escape]).await?;
+        call.press_chord(&[Keysym::Escape]).await?;
     }
     chosen
 }

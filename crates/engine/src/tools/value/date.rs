@@ -1,9 +1,12 @@
 //! Setting a date in a browser's editor, which is a spin button for each part, in the order of the locale.
 
-use accessibility::{Node, Role};
+use accessibility::{Node, Object, Role};
+use futures_util::future::try_join_all;
+use model::Keysym;
 
 use super::{borrowing_focus, confirm};
 use crate::input::{Text, Typing};
+use crate::tools::elements::READ_BACK;
 use crate::tools::prelude::*;
 
 /// Year, month and day.
@@ -27,35 +30,49 @@ fn parse(value: &str) -> Result<[u32; 3]> {
 pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
     let [year, month, day] = parse(value)?;
     let tree = accessibility::read_part(&element.node.object).await?;
-    let mut parts = Vec::new();
-    for node in
-        tree.in_order(tree.roots()).map(|at| &tree.nodes[at]).filter(|node| node.role == Role::SpinButton)
-    {
-        // Their names are translated, but their ranges tell them apart.
-        let (number, digits) = match node.object.range().await?.maximum as u32 {
-            12 => (month, 2),
-            28..=31 => (day, 2),
-            _ => (year, 4),
-        };
-        parts.push((Element { node: node.clone(), ..element.clone() }, number, format!("{number:0digits$}")));
-    }
-    if parts.len() != 3 {
+    let spinners: Vec<_> = tree
+        .in_order(tree.roots())
+        .map(|at| &tree.nodes[at])
+        .filter(|node| node.role == Role::SpinButton)
+        .collect();
+    if spinners.len() != 3 {
         bail!(Unsupported, "{} is not a plain date; type into its parts with type_text", element.line());
     }
-    borrowing_focus(call, &parts[0].0, async |window| {
-        for (part, _, digits) in &parts {
+    let parts: Vec<_> =
+        spinners.into_iter().map(|node| Element { node: node.clone(), ..element.clone() }).collect();
+    borrowing_focus(call, &parts[0], async |window| {
+        let mut numbers = Vec::new();
+        for part in &parts {
             call.focus_element(part).await?;
-            Typing::run(call, Some(window), &Text::new(digits)?, false).await?;
+            // Their names are translated, but their greatest values tell them apart.
+            let number = match greatest(call, &part.node.object).await? as u32 {
+                12 => month,
+                28..=31 => day,
+                _ => year,
+            };
+            Typing::run(call, Some(window), &Text::new(&format!("{number:02}"))?, false).await?;
+            numbers.push(f64::from(number));
         }
         let holds = async |_: &Node| {
-            let values =
-                futures_util::future::try_join_all(parts.iter().map(|(part, ..)| part.node.object.value()))
-                    .await?;
-            Ok(values.into_iter().eq(parts.iter().map(|(_, number, _)| f64::from(*number))))
+            let values = try_join_all(parts.iter().map(|part| part.node.object.value())).await?;
+            Ok(values == numbers
+                && [year, month, day].iter().all(|number| values.contains(&f64::from(*number))))
         };
         confirm(call, call.keyboard()?.route(), element.clone(), holds).await
     })
     .await
+}
+
+async fn greatest(call: &Call, part: &Object) -> Result<f64> {
+    if let Ok(range) = part.range().await {
+        return Ok(range.maximum);
+    }
+    // Firefox does not tell, but End goes there in the month and the day, and does nothing in the year.
+    let before = part.value().await?;
+    call.press_chord(&[Keysym::End]).await?;
+    Ok(poll(READ_BACK, async || Ok(Some(part.value().await?).filter(|now| *now != before)))
+        .await?
+        .unwrap_or(before))
 }
 
 #[cfg(test)]

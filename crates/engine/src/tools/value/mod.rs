@@ -77,6 +77,7 @@ async fn confirm(
     if !arrived.await? {
         bail!(NotApplied, "the application did not keep that value; the element is {}", element.line());
     }
+    element.node = read_node(&element.node.object).await.unwrap_or(element.node);
     Ok(Reply::acted(route, true).with("element", element.line()))
 }
 
@@ -111,8 +112,10 @@ async fn set_number(call: &Call, element: Element, value: &str) -> Result<Reply>
     let Some(number) = value.trim().parse::<f64>().ok().filter(|number| number.is_finite()) else {
         bail!(InvalidArgument, "the value of a {} is a number, such as 12.5", element.node.role);
     };
-    let range = element.node.object.range().await?;
-    if range.minimum < range.maximum && !(range.minimum..=range.maximum).contains(&number) {
+    if let Ok(range) = element.node.object.range().await
+        && range.minimum < range.maximum
+        && !(range.minimum..=range.maximum).contains(&number)
+    {
         bail!(InvalidArgument, "{} goes from {} to {}", element.line(), range.minimum, range.maximum);
     }
     call.sending();
