@@ -279,6 +279,13 @@ impl Object {
     }
 
     pub async fn value(&self) -> Result<f64> {
+        // Firefox gives 0 for the parts of a date, and has their number only as words.
+        if self.application.toolkit().await? == Toolkit::Gecko
+            && let Some(number) =
+                self.attributes().await?.get("valuetext").and_then(|words| words.parse().ok())
+        {
+            return Ok(number);
+        }
         self.property(VALUE, "CurrentValue").await
     }
 
