@@ -43,6 +43,8 @@ rustPlatform.buildRustPackage {
       ./Cargo.toml
       ./crates
       ./data
+      # A test checks that it is current.
+      ./docs/tools.md
     ];
   };
   cargoLock.lockFile = ./Cargo.lock;
