@@ -75,6 +75,9 @@ rustPlatform.buildRustPackage {
     substituteInPlace $out/lib/systemd/user/*.service $out/share/applications/* \
       --replace-fail @program@ $out/bin/computer-use
 
+    mkdir -p $out/share/computer-use
+    cp -r data/plugin $out/share/computer-use/plugin
+
     mkdir -p $out/share/gnome-shell/extensions
     cp -r data/gnome-extension \
       "$out/share/gnome-shell/extensions/$(jq -er .uuid data/gnome-extension/metadata.json)"
