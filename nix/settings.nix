@@ -111,7 +111,7 @@ in
   };
 
   ocr.languages = {
-    description = "Tesseract's names for the languages to read. None means English and the locale's.";
+    description = "Tesseract's names for the languages to read. None means all that are installed, or English if they are over three.";
     default = [ ];
   };
 }

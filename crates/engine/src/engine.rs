@@ -17,6 +17,7 @@ use crate::call::Call;
 use crate::catalog::Prepared;
 use crate::client::Client;
 use crate::input::Devices;
+use crate::ocr::Reader;
 use crate::screen::Images;
 use crate::wait::millis;
 use crate::{Caller, Counters, Effect, Held, InputSent, Object, Reply, tool_named};
@@ -68,6 +69,7 @@ pub struct Engine {
     pub(crate) elements: RefCell<Elements>,
     pub(crate) frames: Frames,
     pub(crate) images: RefCell<Images>,
+    pub(crate) reader: Rc<Reader>,
 }
 
 impl Engine {
@@ -85,6 +87,7 @@ impl Engine {
             elements: RefCell::default(),
             frames: Frames::default(),
             images: RefCell::default(),
+            reader: Rc::default(),
         })
     }
 

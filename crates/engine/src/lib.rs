@@ -11,6 +11,7 @@ mod client;
 mod counter;
 mod engine;
 mod input;
+mod ocr;
 mod reply;
 mod schema;
 mod screen;

@@ -2,7 +2,7 @@
 
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
-use image::{GenericImage, RgbImage};
+use image::{GenericImage, ImageBuffer, Pixel, RgbImage};
 use model::{Context, Frame, ImageSpace, PixelRect, Rect, Result, Size, Transform};
 
 use crate::marks::{self, Mark};
@@ -63,12 +63,19 @@ fn resized(image: RgbImage, size: Size) -> Result<RgbImage> {
     if image.dimensions() == (size.width, size.height) {
         return Ok(image);
     }
-    let source = ImageRef::new(image.width(), image.height(), &image, PixelType::U8x3).context("resizing")?;
-    let mut result = RgbImage::new(size.width, size.height);
-    let mut target =
-        Image::from_slice_u8(size.width, size.height, &mut result, PixelType::U8x3).context("resizing")?;
+    let pixels = resize(&image, size, PixelType::U8x3)?;
+    Ok(RgbImage::from_raw(size.width, size.height, pixels).expect("it was made at this size"))
+}
+
+pub(crate) fn resize<P: Pixel<Subpixel = u8>>(
+    image: &ImageBuffer<P, Vec<u8>>,
+    size: Size,
+    kind: PixelType,
+) -> Result<Vec<u8>> {
+    let source = ImageRef::new(image.width(), image.height(), image, kind).context("resizing")?;
+    let mut target = Image::new(size.width, size.height, kind);
     // Sharp enough for small text, at half the work of Lanczos.
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
     Resizer::new().resize(&source, &mut target, &options).context("resizing")?;
-    Ok(result)
+    Ok(target.into_vec())
 }

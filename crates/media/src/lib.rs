@@ -6,6 +6,7 @@ mod compare;
 mod compose;
 mod encode;
 mod marks;
+pub mod ocr;
 mod pixels;
 
 pub use compare::changed_area;

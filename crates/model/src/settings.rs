@@ -69,7 +69,7 @@ table!(Routes {
 });
 
 table!(Ocr {
-    /// Tesseract's names for them. None means those of the user's locale that are installed, and English.
+    /// Tesseract's names for them. None means all that are installed, or English if they are over three.
     languages: Vec<String> = Vec::new(),
 });
 

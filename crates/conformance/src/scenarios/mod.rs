@@ -12,6 +12,7 @@ mod interruptions;
 mod jobs;
 mod keyboard;
 mod launching;
+mod ocr;
 mod pointer;
 mod position;
 mod private_desktops;
@@ -43,6 +44,7 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         terminals::SCENARIOS,
         cli::SCENARIOS,
         reading::SCENARIOS,
+        ocr::SCENARIOS,
         waiting::SCENARIOS,
         batches::SCENARIOS,
         clipboard::SCENARIOS,

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use crate::apps::{App, UNICODE_SAMPLE};
-use crate::events::items;
+use crate::events::{items, merged};
 use crate::geometry::Point;
 use crate::scenario::scenarios;
 use crate::stage::Stage;
@@ -17,7 +17,10 @@ scenarios! {
     pixels_are_read_afresh,
 }
 
-fn show_caption(app: &App, text: &str) -> Result<()> {
+pub fn show_caption(app: &App, text: &str) -> Result<()> {
+    // A compositor with no hardware cursor paints the pointer over the caption.
+    let aside = app.canvas_on_screen()?.at(Point::new(5.0, 90.0));
+    app.call("pointer", merged(aside.arguments(), json!({"action": "move"})))?;
     app.command("caption", json!({"text": text}))?;
     app.expect(json!({"event": "painted", "caption": text}))?;
     app.sync()

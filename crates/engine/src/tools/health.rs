@@ -3,6 +3,7 @@
 use model::Blocker;
 
 use super::prelude::*;
+use crate::ocr::find_tesseract;
 use crate::{Object, Setup};
 
 /// Which desktop this is, what works on it, and the fix for what does not.
@@ -38,6 +39,12 @@ impl Tool for Doctor {
             );
             blockers.extend(route.err().filter(|blocker| !blockers.contains(blocker)));
         }
+        // No blocker, since everything else works without it.
+        let ocr = match find_tesseract(call).await {
+            Ok(tesseract) => json!({ "route": "tesseract", "languages": tesseract.languages }),
+            Err(why) => json!({ "missing": why.problem, "fix": why.fix }),
+        };
+        capabilities.insert("ocr".into(), ocr);
         blockers.extend(others);
         for blocker in blockers.iter_mut().filter(|_| engine.host.is_nixos()) {
             if let Some(option) = blocker.nix_option {

@@ -1,10 +1,12 @@
 //! Finding and reading text.
 
-use accessibility::{Kind, Node, Presence, Scope, Selector, Tree};
-use model::Code;
+use accessibility::{Kind, Node, Presence, Role, Scope, Selector, Tree};
+use model::{Code, Window};
 
 use super::prelude::*;
+use crate::ocr::OCR;
 use crate::reply::page_of;
+use crate::screen::Subject;
 use crate::target::Region;
 
 const MOST_MATCHES: usize = 20;
@@ -27,26 +29,61 @@ impl Find {
     }
 }
 
-/// The first matches in the trees of the windows that `target` stands for, and how many there are.
-pub async fn in_trees(
+#[derive(Default)]
+pub struct Findings {
+    /// The first of them.
+    pub matches: Vec<Value>,
+    total: usize,
+    /// Why a window was searched by its tree alone.
+    unseen: Option<String>,
+}
+
+impl Findings {
+    fn add(&mut self, found: impl ExactSizeIterator<Item = Value>) {
+        self.total += found.len();
+        self.matches.extend(found.take(MOST_MATCHES - self.matches.len()));
+    }
+}
+
+/// Searches the trees of the windows that `target` stands for. If they have no match, it looks for `in_pixels`
+/// in those windows, or on the whole screen when there is no window to go by.
+pub async fn search(
     call: &Call,
     target: &WindowTarget,
     selector: &Selector,
-) -> Result<(Vec<Value>, usize)> {
-    let (mut matches, mut total) = (Vec::new(), 0);
-    for window in call.windows_to_search(target).await? {
-        let read = match call.search_window(&window, selector, false).await {
+    in_pixels: Option<&str>,
+) -> Result<Findings> {
+    let mut findings = Findings::default();
+    if let Some(query) = in_pixels
+        && !target.is_given()
+        && call.focused_window().await?.is_none()
+    {
+        findings.add(call.read_pixels(Subject::Screen).await?.matches(query).into_iter());
+        return Ok(findings);
+    }
+    let (windows, mut has_tree) = (call.windows_to_search(target).await?, false);
+    for window in &windows {
+        let read = match call.search_window(window, selector, false).await {
             Err(error) if error.code == Code::Unsupported => continue,
             read => read?,
         };
-
-        let found = selector.search(&read.tree);
-        total += found.len() + read.tree.unread_matches;
-        matches.extend(
-            found.into_iter().take(MOST_MATCHES - matches.len()).map(|at| call.match_facts(&read, at)),
-        );
+        has_tree = true;
+        findings.total += read.tree.unread_matches;
+        findings.add(selector.search(&read.tree).into_iter().map(|at| call.match_facts(&read, at)));
     }
-    Ok((matches, total))
+    let Some(query) = in_pixels.filter(|_| findings.total == 0) else { return Ok(findings) };
+    let mut failure = None;
+    for window in windows {
+        match call.read_pixels(Subject::Window(window)).await {
+            Ok(reading) => findings.add(reading.matches(query).into_iter()),
+            Err(error) => failure = Some(error),
+        }
+    }
+    match failure {
+        // Not having looked must not pass for not having found.
+        Some(error) if !has_tree && findings.total == 0 => Err(error),
+        failure => Ok(Findings { unseen: failure.map(|error| error.message), ..findings }),
+    }
 }
 
 impl Tool for Find {
@@ -59,8 +96,14 @@ impl Tool for Find {
 
     async fn run(&self, call: &Call) -> Result<Reply> {
         let settled = call.settle().await?.settled;
-        let (matches, total) = in_trees(call, &self.window, &self.selector()?).await?;
-        Ok(Reply::ok().with("matches", matches).with("total", total).with_some("settled", settled))
+        // Pixels have no role.
+        let in_pixels = self.role.is_none().then_some(self.query.as_str());
+        let found = search(call, &self.window, &self.selector()?, in_pixels).await?;
+        Ok(Reply::ok()
+            .with("matches", found.matches)
+            .with("total", found.total)
+            .with_some("pixels_not_searched", found.unseen)
+            .with_some("settled", settled))
     }
 }
 
@@ -108,27 +151,62 @@ async fn words_in(tree: &Tree) -> Result<String> {
     Ok(text)
 }
 
+/// Where the text that was asked for is.
+enum Source {
+    Tree(String),
+    Pixels(Subject),
+}
+
+/// Its name, if it has one, tells what it is and not what it shows.
+fn is_canvas(node: &Node) -> bool {
+    matches!(node.role, Role::Canvas | Role::DrawingArea) && node.children.is_empty()
+}
+
+async fn source_in_window(call: &Call, window: Window) -> Result<Source> {
+    let tree = match call.read_window(&window, Scope::Reachable).await {
+        Err(error) if error.code == Code::Unsupported => return Ok(Source::Pixels(Subject::Window(window))),
+        read => read?.tree,
+    };
+    let mut painted = 0;
+    for canvas in tree.nodes.iter().filter(|node| is_canvas(node) && node.presence == Presence::Shown) {
+        painted += canvas.object.extents().await?.0.area();
+    }
+    let words = words_in(&tree).await?;
+    let is_painted = words.is_empty() || window.bounds.is_some_and(|bounds| 2 * painted > bounds.area());
+    Ok(if is_painted { Source::Pixels(Subject::Window(window)) } else { Source::Tree(words) })
+}
+
+async fn source_in_element(call: &Call, element: Element) -> Result<Source> {
+    let node = &element.node;
+    if node.is_secret() {
+        bail!(Denied, "a password field is never read");
+    }
+    if node.kind() == Kind::Field && node.interfaces.text {
+        return whole_text(node).await.map(Source::Tree);
+    }
+    let tree = accessibility::read_part(&node.object).await?;
+    let name = if is_canvas(node) { "" } else { &node.name };
+    let inside = Some(words_in(&tree).await?).filter(|inside| !inside.is_empty());
+    if let Some(text) = inside.or(node.value.clone()).or((!name.is_empty()).then(|| name.into())) {
+        return Ok(Source::Tree(text));
+    }
+    let shown = call.bring_into_view(&element, &call.surroundings(&element).await?).await?;
+    call.settle().await?;
+    let area = call.seen_whole(&element.window, shown, &call.monitors().await?).await?;
+    Ok(Source::Pixels(Subject::Detail(area)))
+}
+
 impl ReadText {
-    async fn accessible_text(&self, call: &Call) -> Result<String> {
-        if !self.element.is_given() {
-            return words_in(
-                &call.read_window(&self.window.resolve(call).await?, Scope::Reachable).await?.tree,
-            )
-            .await;
-        }
-        let node = self.element.to_read(call, &self.window).await?.node;
-        if node.is_secret() {
-            bail!(Denied, "a password field is never read");
-        }
-        if node.kind() == Kind::Field && node.interfaces.text {
-            return whole_text(&node).await;
-        }
-        let inside = words_in(&accessibility::read_part(&node.object).await?).await?;
-        Ok(node.value.filter(|_| inside.is_empty()).unwrap_or(if inside.is_empty() {
-            node.name
+    async fn source(&self, call: &Call) -> Result<Source> {
+        if let Some(area) = self.region.resolve(call, &self.window).await? {
+            Ok(Source::Pixels(Subject::Detail(area)))
+        } else if self.element.is_given() {
+            source_in_element(call, self.element.to_read(call, &self.window).await?).await
+        } else if !self.window.is_given() && call.focused_window().await?.is_none() {
+            Ok(Source::Pixels(Subject::Screen))
         } else {
-            inside
-        }))
+            source_in_window(call, self.window.resolve(call).await?).await
+        }
     }
 }
 
@@ -145,12 +223,17 @@ impl Tool for ReadText {
 
     async fn run(&self, call: &Call) -> Result<Reply> {
         let settled = call.settle().await?.settled;
-        if self.region.is_given() {
-            bail!(Unsupported, "reading a region needs OCR");
-        }
-        let text = self.accessible_text(call).await?;
-        Ok(paged(Reply::ok().with("route", super::elements::AT_SPI), &text, self.offset)
-            .with_some("settled", settled))
+        let (reply, text) = match self.source(call).await? {
+            Source::Tree(text) => (Reply::ok().with("route", super::elements::AT_SPI), text),
+            Source::Pixels(subject) => {
+                let reading = call.read_pixels(subject).await?;
+                (
+                    Reply::ok().with("route", OCR).with("newly_read", reading.recognised),
+                    reading.text.to_string(),
+                )
+            }
+        };
+        Ok(paged(reply, &text, self.offset).with_some("settled", settled))
     }
 }
 

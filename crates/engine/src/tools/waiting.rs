@@ -7,7 +7,7 @@ use model::{Code, Rect};
 use tokio::time::Instant;
 
 use super::prelude::*;
-use super::search::in_trees;
+use super::search::search;
 use crate::input::read_text;
 use crate::screen::Watcher;
 use crate::target::{details, is_named};
@@ -76,9 +76,9 @@ impl WaitFor {
             },
             Condition::Text => {
                 let found =
-                    absent(in_trees(call, &self.window, &Selector::new(None, None, query, &[])?).await)?;
+                    absent(search(call, &self.window, &Selector::new(None, None, query, &[])?, query).await)?;
                 Ok(found
-                    .and_then(|(matches, _)| matches.into_iter().next())
+                    .and_then(|found| found.matches.into_iter().next())
                     .map(|first| Reply::ok().with("match", first)))
             }
             Condition::Window | Condition::Focus => {

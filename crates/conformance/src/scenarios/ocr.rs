@@ -1,0 +1,46 @@
+//! Text that exists only as pixels.
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::reading::show_caption;
+use crate::apps::App;
+use crate::apps::terminal::{Emulator, Terminal};
+use crate::scenario::scenarios;
+use crate::stage::Stage;
+
+scenarios! {
+    a_canvas_is_read_and_only_once,
+    painted_text_is_waited_for,
+    a_terminal_keeps_its_columns,
+}
+
+fn a_canvas_is_read_and_only_once(stage: &Stage) -> Result<()> {
+    let app = App::canvas(stage)?;
+    show_caption(&app, "Parcel 60394")?;
+    let read = || app.call("read_text", json!({"name": "Canvas"}))?.mentioning("Parcel 60394");
+    read()?.with(json!({"route": "ocr"}))?;
+    read()?.with(json!({"newly_read": 0})).map(drop)
+}
+
+fn painted_text_is_waited_for(stage: &Stage) -> Result<()> {
+    let app = App::canvas(stage)?;
+    show_caption(&app, "Loading")?;
+    app.refuses("wait_for", json!({"condition": "text", "query": "Finished", "timeout_ms": 0}), "timeout")?;
+    let gone = json!({"condition": "text", "query": "Loading", "gone": true, "timeout_ms": 0});
+    app.refuses("wait_for", gone.clone(), "timeout")?;
+    show_caption(&app, "Finished")?;
+    app.call("wait_for", json!({"condition": "text", "query": "Finished"}))?;
+    app.call("wait_for", gone).map(drop)
+}
+
+fn a_terminal_keeps_its_columns(stage: &Stage) -> Result<()> {
+    let terminal = Terminal::start(stage, Emulator::native(stage), "cat")?;
+    let table = "package      size   installed under\nharbour      4827   /usr/share/harbour\n  tern        365   /opt/tern";
+    let typed = format!("{table}\n");
+    stage.call("type_text", json!({"tty": terminal.tty, "text": typed}))?;
+    terminal.expect_typed(&typed)?;
+    let read = stage.call("read_text", json!({"tty": terminal.tty}))?;
+    ensure!(read["text"].as_str().is_some_and(|text| text.contains(table)), "{read}");
+    Ok(())
+}

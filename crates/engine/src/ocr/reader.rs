@@ -1,0 +1,104 @@
+//! The workers and what they have read, kept between calls.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use media::View;
+use media::ocr::{Memory, Page, Piece, Text};
+use model::{Blocker, Context, Result, Size};
+use tokio::sync::Mutex;
+use tokio::task::{AbortHandle, spawn_blocking, spawn_local};
+
+use super::tesseract::{Tesseract, Worker};
+use crate::call::Call;
+
+/// A worker holds some tens of megabytes.
+const MOST_WORKERS: usize = 4;
+const RELEASE_AFTER: Duration = Duration::from_secs(120);
+
+struct Running {
+    /// The setting that `tesseract` was chosen by.
+    wanted: Vec<String>,
+    tesseract: Tesseract,
+    idle: Vec<Worker>,
+    memory: Memory,
+}
+
+#[derive(Default)]
+pub struct Reader {
+    running: Mutex<Option<Running>>,
+    release: Cell<Option<AbortHandle>>,
+}
+
+pub async fn find_tesseract(call: &Call) -> Result<Tesseract, Blocker> {
+    Tesseract::find(call.engine.host.find_program("tesseract"), &call.settings.ocr.languages).await
+}
+
+impl Running {
+    async fn recognise(&mut self, mut pieces: Vec<&Piece>) -> Result<()> {
+        pieces.reverse();
+        let (queue, memory) = (RefCell::new(pieces), RefCell::new(&mut self.memory));
+        let next = || queue.borrow_mut().pop();
+        // The workers are taken out, so that one interrupted in mid-answer is ended and never asked again.
+        let working = self.idle.drain(..).map(async |mut worker| {
+            while let Some(piece) = next() {
+                let words = worker.recognise(&piece.strip()?).await?;
+                memory.borrow_mut().learn(piece, words);
+            }
+            Ok::<_, model::Error>(worker)
+        });
+        self.idle = try_join_all(working).await?;
+        Ok(())
+    }
+}
+
+impl Reader {
+    /// The text of `view` drawn at `size`, and how many pieces of it had to be recognised.
+    pub async fn read(self: &Rc<Self>, call: &Call, view: View, size: Size) -> Result<(Text, usize)> {
+        let mut running = self.running.lock().await;
+        let wanted = &call.settings.ocr.languages;
+        let running = match &mut *running {
+            Some(running) if running.wanted == *wanted => running,
+            outdated => outdated.insert(Running {
+                wanted: wanted.clone(),
+                tesseract: find_tesseract(call).await.map_err(|blocker| model::Error::from(&blocker))?,
+                idle: Vec::new(),
+                memory: Memory::default(),
+            }),
+        };
+        self.release_later();
+        // They load their models while the page is being cut up.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        while running.idle.len() < cores.min(MOST_WORKERS) {
+            running.idle.push(running.tesseract.start()?);
+        }
+        let page = spawn_blocking(move || view.render(size).map(|image| Page::new(&image)));
+        let page = page.await.context("finding text")??;
+
+        running.memory.make_room();
+        let mut recognised = 0;
+        loop {
+            let unread = running.memory.unread(&page);
+            if unread.is_empty() {
+                return Ok((running.memory.text(&page), recognised));
+            }
+            recognised += unread.len();
+            running.recognise(unread).await?;
+        }
+    }
+
+    fn release_later(self: &Rc<Self>) {
+        let reader = self.clone();
+        let release = spawn_local(async move {
+            tokio::time::sleep(RELEASE_AFTER).await;
+            if let Some(running) = reader.running.lock().await.as_mut() {
+                running.idle.clear();
+            }
+        });
+        if let Some(earlier) = self.release.replace(Some(release.abort_handle())) {
+            earlier.abort();
+        }
+    }
+}

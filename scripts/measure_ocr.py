@@ -1,0 +1,95 @@
+"""Measures OCR's errors and time through the command line. See docs/ocr.md."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+from typing import Any
+
+SHELL = Path(__file__).with_name("ocr-sample.txt").read_text()
+LICENCE = Path("/usr/share/common-licenses/GPL-3").read_text()
+PROSE = "\n".join(textwrap.wrap(" ".join(LICENCE.split()), 80)[10:30])
+FULL = "\n".join(textwrap.wrap(" ".join(LICENCE.split()), 200)[:70])
+LABEL = """
+import sys, gi
+gi.require_version("Gtk", "3.0")
+from gi.repository import Gtk
+window = Gtk.Window(title="sample", child=Gtk.Label(label=sys.argv[1]))
+window.show_all()
+Gtk.main()
+"""
+PRINT = ["sh", "-c", 'printf "%s\n" "$0"; exec sleep 600']
+CASES = {
+    "foot": (["foot", "-T", "sample", *PRINT], SHELL),
+    "foot-12pt": (["foot", "-T", "sample", "--font=monospace:size=12", *PRINT], SHELL),
+    "xterm": (["xterm", "-T", "sample", "-e", *PRINT], SHELL),
+    "gtk": (["env", "NO_AT_BRIDGE=1", "python3", "-c", LABEL], PROSE),
+    "foot-full": (["foot", "-T", "sample", *PRINT], FULL),
+}
+
+
+def call(*arguments: str) -> Any:  # noqa: ANN401
+    return json.loads(subprocess.check_output(["computer-use", *arguments, "--json"]))
+
+
+def edit_distance(one: str, other: str) -> int:
+    same = len(os.path.commonprefix([one, other]))
+    one, other = one[same:], other[same:]
+    # Only a band around the diagonal, which can overstate the distance but never understate it.
+    band = abs(len(one) - len(other)) + 60
+    row = {column: column for column in range(band + 1)}
+    for line, wanted in enumerate(one, 1):
+        above, row, far = row, {0: line}, len(one) + len(other)
+        for column in range(max(1, line - band), min(len(other), line + band) + 1):
+            replaced = above.get(column - 1, far) + (wanted != other[column - 1])
+            row[column] = min(replaced, above.get(column, far) + 1, row.get(column - 1, far) + 1)
+    return row[len(other)]
+
+
+def processor_ms() -> dict[str, float]:
+    """What each running daemon and worker has used so far."""
+    used = {}
+    for process in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            name, rest = process.read_text().rsplit(")", 1)
+        except OSError:
+            continue
+        if name.endswith(("(tesseract", "(computer-use")):
+            used[name] = sum(map(int, rest.split()[11:13])) * 1000 / os.sysconf("SC_CLK_TCK")
+    return used
+
+
+def timed_read() -> tuple[str, float, float]:
+    before, started = processor_ms(), time.monotonic()
+    text = call("read-text", "--title", "sample")["text"]
+    elapsed = (time.monotonic() - started) * 1000
+    return text, elapsed, sum(used - before.get(name, 0) for name, used in processor_ms().items())
+
+
+def measure(name: str) -> None:
+    command, truth = CASES[name]
+    with subprocess.Popen([*command, truth], stderr=subprocess.DEVNULL) as application:
+        try:
+            call("wait-for", "--condition", "window", "--query", "sample")
+            # Onto the title bar, since headless Sway paints the pointer into every frame.
+            call("pointer", "--action", "move", "--x", "1800", "--y", "3")
+            call("wait-for", "--condition", "idle")
+            (text, elapsed, used), *again = [timed_read() for _ in range(4)]
+        finally:
+            application.terminate()
+    call("wait-for", "--condition", "window", "--query", "sample", "--gone")
+    errors = edit_distance(truth.strip(), text.strip())
+    print(
+        f"{name}: {errors} errors in {len(truth.strip())}; first {elapsed:.0f} ms ({used:.0f} CPU);",
+        f"again {statistics.median(run[1] for run in again):.0f} ms",
+        f"({statistics.median(run[2] for run in again):.0f} CPU)",
+        flush=True,
+    )
+
+
+for case in sys.argv[1:] or CASES:
+    measure(case)
