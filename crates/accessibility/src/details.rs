@@ -41,8 +41,25 @@ pub async fn fill_all(tree: &mut Tree) -> Result<()> {
             {
                 let has_row_headers =
                     roles().any(|role| matches!(role, Role::TableRowHeader | Role::RowHeader));
-                tree.nodes[at].columns =
+                let columns =
                     optional(node.object.column_count().await)?.unwrap_or(0) + usize::from(has_row_headers);
+                let (cells, is_whole) = (node.children.clone(), node.out_of_view == 0);
+                let place = async |(place, &cell): (usize, &usize)| {
+                    if is_whole {
+                        Ok(Some(place))
+                    } else {
+                        Ok(optional(tree.nodes[cell].object.index_in_parent().await)?
+                            .and_then(|place| usize::try_from(place).ok()))
+                    }
+                };
+                let places = pipelined(cells.iter().enumerate().map(place).collect()).await?;
+                for (cell, place) in cells.into_iter().zip(places) {
+                    let cell = &mut tree.nodes[cell];
+                    cell.table_row = place
+                        .and_then(|place| place.checked_div(columns))
+                        .filter(|_| cell.role == Role::TableCell);
+                }
+                tree.nodes[at].columns = columns;
             }
             // Such as a list's item, whose words are on a label inside it.
             _ if node.label().is_empty() && node.kind() == Kind::Control && node.role != Role::TableCell => {
@@ -54,6 +71,12 @@ pub async fn fill_all(tree: &mut Tree) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether the node may have only the start of its text.
+pub fn is_cut(node: &Node) -> bool {
+    node.kind() == Kind::Field
+        && node.value.as_ref().is_some_and(|text| text.len() >= TEXT_START as usize / 2)
 }
 
 fn lacks_name(node: &Node) -> bool {

@@ -104,7 +104,7 @@ impl<O> Writer<'_, O> {
             // Its parts have lines of their own.
             _ if node.role == Role::TableCell && !node.children.is_empty() => false,
             _ if node.role == Role::TableCell => {
-                says_more
+                !label.is_empty()
                     || node.has(State::Checkable)
                     || node.has(State::Editable)
                     || node.has(State::Focused)

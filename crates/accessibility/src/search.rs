@@ -3,12 +3,12 @@
 //! Reading an element whole takes six calls, which for a web page of 20,000 is many seconds. So in long lists
 //! and pages only names are asked for, and only the elements whose names fit are read, with their rows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use atspi::{Role, State};
 use model::Result;
 
-use crate::details::cell_position;
+use crate::details::{cell_position, is_cut};
 use crate::object::optional;
 use crate::read::pipelined;
 use crate::{Kind, Node, Object, Presence, Scope, Selector, Toolkit, Tree, read, read_node, read_part};
@@ -23,6 +23,16 @@ const PROSE: [Role; 5] =
 /// once a control has been found.
 pub async fn search(roots: &[Object], selector: &Selector, controls_first: bool) -> Result<Tree> {
     let mut tree = read(roots, Scope::Search).await?;
+    if let Some(words) = selector.words().filter(|_| !controls_first) {
+        for field in tree.nodes.iter_mut().filter(|node| is_cut(node)) {
+            let whole = optional(field.object.text(0, -1).await)?.unwrap_or_default();
+            // What is shown of the field is then the line that matches.
+            let wanted = words.to_lowercase();
+            if let Some(line) = whole.lines().find(|line| line.to_lowercase().contains(&wanted)) {
+                field.value = Some(line.into());
+            }
+        }
+    }
     for at in 0..tree.nodes.len() {
         if tree.nodes[at].unread > 0 {
             add_cell(&mut tree, at, selector.words().unwrap_or_default()).await?;
@@ -102,11 +112,26 @@ async fn add_matches(
 ) -> Result<()> {
     let roles: Vec<_> =
         crate::roles::all().filter(|role| is_wanted(*role) && selector.allows(*role)).collect();
-    let labels = labels_below(&tree.nodes[top], roles, selector.words().is_some()).await?;
+    let fields: Vec<_> = roles
+        .iter()
+        .copied()
+        .filter(|role| Kind::of(*role) == Kind::Field || *role == Role::ComboBox)
+        .collect();
+    let mut labels = labels_below(&tree.nodes[top], roles, selector.words().is_some()).await?;
+    // A field may be known by its label or by what it holds, and a page has few.
+    let fields = optional(tree.nodes[top].object.descendants(&fields).await)?.unwrap_or_default();
+    for field in pipelined(fields.iter().map(async |field| optional(read_node(field).await)).collect())
+        .await?
+        .into_iter()
+        .flatten()
+    {
+        labels.extend(field.value.into_iter().chain([field.name]).map(|words| (field.object.clone(), words)));
+    }
     let mut known: HashMap<_, _> =
         tree.nodes.iter().enumerate().map(|(at, node)| (node.object.clone(), at)).collect();
     let mut found = selector.by_label(labels);
-    found.retain(|object| !known.contains_key(object));
+    let mut seen = HashSet::new();
+    found.retain(|object| !known.contains_key(object) && seen.insert(object.clone()));
     let states =
         pipelined(found.iter().map(async |object| optional(object.states().await)).collect()).await?;
     let is_qt = tree.nodes[top].object.application.toolkit().await? == Toolkit::Qt;

@@ -220,7 +220,7 @@ impl Selector {
         self.likeness(node).is_some()
     }
 
-    /// Whether no better match than this one could not exist.
+    /// Whether the whole name or text matches, and not only a part.
     pub fn is_whole_match<O>(&self, node: &Node<O>) -> bool {
         self.likeness(node).is_some_and(|likeness| likeness <= Likeness::Plain)
     }

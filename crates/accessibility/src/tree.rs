@@ -38,6 +38,8 @@ pub struct Node<O = Object> {
     pub unread: usize,
     /// For a table whose cells are its own children, how many make a row.
     pub columns: usize,
+    /// For a cell of such a table, the row that it is in.
+    pub table_row: Option<usize>,
     /// Below it, only what is in view was read.
     pub sparse: bool,
 }
@@ -59,6 +61,7 @@ impl<O> Node<O> {
             out_of_view: 0,
             unread: 0,
             columns: 0,
+            table_row: None,
             sparse: false,
         }
     }
@@ -165,17 +168,15 @@ impl<O> Tree<O> {
             if matches!(node.role, Role::TableRow | Role::ListItem | Role::TreeItem) {
                 return vec![at];
             }
-            if let Some(table) =
-                node.parent.map(|parent| &self.nodes[parent]).filter(|table| table.columns > 0)
-                && let Some(first) =
-                    table.children.iter().find(|&&cell| self.nodes[cell].role == Role::TableCell)
-                && node.role == Role::TableCell
-            {
+            if let Some(row) = node.table_row {
                 // Siblings are neighbours in the list of nodes.
-                let start = at - (at - first) % table.columns;
-                return (start..start + table.columns)
-                    .filter(|&cell| self.nodes.get(cell).is_some_and(|cell| cell.parent == node.parent))
-                    .collect();
+                let is_beside = |cell: &usize| {
+                    self.nodes
+                        .get(*cell)
+                        .is_some_and(|cell| cell.parent == node.parent && cell.table_row == Some(row))
+                };
+                let first = (0..at).rev().take_while(is_beside).last().unwrap_or(at);
+                return (first..).take_while(is_beside).collect();
             }
         }
         Vec::new()

@@ -117,6 +117,7 @@ impl Call {
         }
         let after = self.windows_if_known().await?;
         note_consequences(reply, before, &after);
+        self.forget_all_but(&after);
 
         // A dialog that the action opened is where the story goes on.
         let focused = after.iter().find(|window| window.focused);

@@ -79,6 +79,9 @@ impl Call {
     }
 
     pub fn aim_at(&self, window: &Window) {
+        if let Some(last) = self.client.last_tree.borrow_mut().as_mut() {
+            last.meant.take_if(|(read, _)| *read != window.id);
+        }
         self.subject.replace(Some(window.clone()));
     }
 

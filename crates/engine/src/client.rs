@@ -16,9 +16,9 @@ pub struct Caller {
 
 /// The outline that a client was last given.
 pub struct LastTree {
-    pub window: WindowId,
-    /// The window that had the focus at the time.
-    pub focus: Option<WindowId>,
+    /// Its window, and the one that had the focus then. A selector means the first for as long as the second
+    /// keeps the focus and the client acts on no other.
+    pub meant: Option<(WindowId, Option<WindowId>)>,
     pub lines: Vec<String>,
     pub page_length: usize,
 }

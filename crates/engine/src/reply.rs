@@ -76,17 +76,44 @@ impl Reply {
     /// Halves the longest field until the text is within what clients take, and says so.
     pub(crate) fn bounded(mut self) -> Self {
         while self.json().len() + self.outline.as_ref().map_or(0, String::len) > LONGEST_REPLY {
+            // The rest of an outline can be had by paging, so it gives way first.
+            if let Some(outline) = self.outline.as_mut().filter(|outline| outline.len() > PAGE_BYTES / 8) {
+                let kept: Vec<_> = outline.lines().take(outline.lines().count() / 2).collect();
+                let next = kept.len();
+                *outline = format!("{}\n… more lines: get_tree_page offset={next}", kept.join("\n"));
+                self.set("next_offset", next);
+                continue;
+            }
             let longest = self.facts.iter_mut().max_by_key(|(_, value)| value.to_string().len());
             let Some((key, value)) = longest else { break };
-            match value {
-                Value::Array(items) => items.truncate(items.len() / 2),
-                Value::String(text) => *text = model::shortened(text, text.chars().count() / 2),
-                other => *other = Value::Null,
-            }
+            halve(value);
             let key = key.clone();
             self.set("truncated", key);
         }
         self
+    }
+}
+
+/// Within a list or object, it is the one long text that is cut, if there is one.
+fn halve(value: &mut Value) {
+    let size = |value: &Value| value.to_string().len();
+    let whole = size(value);
+    let parts: Vec<_> = match value {
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(fields) => fields.values_mut().collect(),
+        _ => Vec::new(),
+    };
+    if let Some(bulk) = parts
+        .into_iter()
+        .filter(|part| size(part) > whole / 4 && size(part) > 1000)
+        .max_by_key(|part| size(part))
+    {
+        return halve(bulk);
+    }
+    match value {
+        Value::Array(items) => items.truncate(items.len() / 2),
+        Value::String(text) => *text = model::shortened(text, text.chars().count() / 2),
+        other => *other = Value::Null,
     }
 }
 

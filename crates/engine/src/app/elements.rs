@@ -1,6 +1,6 @@
 //! Element indices. One names an element for as long as it lives, and is never given to another.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use accessibility::{Kind, Object, Role, State, describe, read_node};
 use model::{Code, Result, WindowId, bail, error};
@@ -19,8 +19,8 @@ struct Entry {
     window: WindowId,
     frame: Object,
     role: Role,
-    /// Lists reuse one element for row after row, so in a row the label is part of what it is.
-    row_label: Option<String>,
+    /// Lists reuse their elements for row after row, so a row's first name is part of what its elements are.
+    row_label: Option<(Object, String)>,
     last_seen: u64,
 }
 
@@ -28,6 +28,7 @@ struct Entry {
 pub struct Elements {
     entries: HashMap<u64, Entry>,
     indices: HashMap<Object, u64>,
+    windows: HashSet<WindowId>,
     clock: u64,
 }
 
@@ -37,23 +38,26 @@ impl Elements {
         self.indices.retain(|_, index| self.entries.contains_key(index));
     }
 
-    /// Lets go of the elements of closed windows, and so of the connections to their applications.
     pub fn keep_only(&mut self, is_open: impl Fn(WindowId) -> bool) {
-        self.retain(|entry| is_open(entry.window));
+        if self.windows.extract_if(|window| !is_open(*window)).count() > 0 {
+            self.retain(|entry| is_open(entry.window));
+        }
     }
 }
 
 impl Call {
     pub fn index_of(&self, read: &WindowTree, at: usize) -> u64 {
         let (node, mut elements) = (&read.tree.nodes[at], self.engine.elements.borrow_mut());
-        let is_in_row = node.role == Role::TableCell || !read.tree.row_of(at).is_empty();
+        let in_row = read.tree.in_order(read.tree.row_of(at).into_iter()).map(|at| &read.tree.nodes[at]);
+        let row_label = in_row.take(20).find(|node| !node.name.is_empty() && !node.holds_value());
         elements.clock += 1;
+        elements.windows.insert(read.window.id);
         let entry = Entry {
             object: node.object.clone(),
             window: read.window.id,
             frame: read.tree.nodes[0].object.clone(),
             role: node.role,
-            row_label: (is_in_row && node.kind() != Kind::Field).then(|| node.name.clone()),
+            row_label: row_label.map(|label| (label.object.clone(), label.name.clone())),
             last_seen: elements.clock,
         };
         let is_same =
@@ -110,7 +114,11 @@ impl Call {
         let (node, window) = (node.map_err(gone)?, window.map_err(gone)?);
         // A password field changes its role when its text is revealed.
         let is_same_kind = Kind::of(node.role) == Kind::of(entry.role);
-        if !is_same_kind || entry.row_label.is_some_and(|label| label != node.name) {
+        let is_same_row = match &entry.row_label {
+            Some((label, name)) => read_node(label).await.map_err(gone)?.name == *name,
+            None => true,
+        };
+        if !is_same_kind || !is_same_row {
             return Err(stale("now shows something else"));
         }
         // A widget that was taken out of its window lives on for as long as the application refers to it.

@@ -18,7 +18,7 @@ impl Call {
         if window.focused && window.visible { Ok(window.clone()) } else { self.activate(window).await }
     }
 
-    /// Focuses an element and its window, leaving a field's caret where it was. Returns the window.
+    /// Focuses an element and returns its window. A field that did not have the focus gets its caret at the end.
     pub async fn focus_element(&self, element: &Element) -> Result<Window> {
         let (object, window) = (&element.node.object, self.focus_window(&element.window).await?);
         let is_focused = async || Ok(object.states().await?.contains(State::Focused));

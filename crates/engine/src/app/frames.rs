@@ -66,11 +66,6 @@ impl WindowTree {
         };
         Ok(is_browser && frame.role == Role::Frame && !self.tree.nodes.iter().any(is_loaded))
     }
-
-    pub fn blocks(&self, other: &Self) -> bool {
-        self.is_modal()
-            && self.tree.nodes[0].object.application.pid == other.tree.nodes[0].object.application.pid
-    }
 }
 
 async fn top_levels(application: &Arc<Application>) -> Result<Vec<TopLevel>> {
@@ -276,8 +271,8 @@ impl Call {
         }
     }
 
-    /// The open modal dialogs of `window`'s application, topmost first, other than `window` itself.
-    pub async fn modal_dialogs(&self, window: &Window, all: &[Window]) -> Vec<Window> {
+    /// The modal dialogs that block `window`, topmost first.
+    pub async fn dialogs_over(&self, window: &Window, all: &[Window]) -> Vec<Window> {
         let mut dialogs = Vec::new();
         for other in
             all.iter().filter(|other| other.pid == window.pid && other.id != window.id && other.pid.is_some())
@@ -285,6 +280,13 @@ impl Call {
             if self.glance_at(other).await.is_some_and(|top| top.states.contains(State::Modal)) {
                 dialogs.push(other.clone());
             }
+        }
+        // Of two modal dialogs, the one in front blocks the other.
+        if !dialogs.is_empty()
+            && self.glance_at(window).await.is_some_and(|top| top.states.contains(State::Modal))
+        {
+            let place = |id| all.iter().position(|open| open.id == id);
+            dialogs.retain(|dialog| place(dialog.id) < place(window.id));
         }
         dialogs
     }
@@ -304,13 +306,11 @@ impl Call {
 
     /// Toolkits hand the keys meant for a blocked window to its dialog.
     pub async fn require_unblocked(&self, window: &Window) -> Result<()> {
-        let dialogs = self.modal_dialogs(window, &self.windows_if_known().await?).await;
-        let Some(dialog) = dialogs.first() else { return Ok(()) };
-        let is_modal_too = self.glance_at(window).await.is_some_and(|top| top.states.contains(State::Modal));
-        if is_modal_too && window.focused { Ok(()) } else { Err(Self::blocked(window, dialog)) }
+        let dialogs = self.dialogs_over(window, &self.windows_if_known().await?).await;
+        dialogs.first().map_or(Ok(()), |dialog| Err(Self::blocked(window, dialog)))
     }
 
-    pub fn blocked(window: &Window, dialog: &Window) -> Error {
+    fn blocked(window: &Window, dialog: &Window) -> Error {
         error!(
             Occluded,
             "the dialog {} is blocking window {}; answer it first",

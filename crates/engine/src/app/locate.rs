@@ -132,6 +132,15 @@ impl Call {
         }
     }
 
+    /// Whether the element is what is seen at `point`, without scrolling or raising anything.
+    pub async fn shows_at(&self, element: &Element, point: Point) -> Result<bool> {
+        let shown = self.shown_part(element, &self.surroundings(element).await?).await?;
+        let windows = self.windows().await?;
+        Ok(shown.is_some_and(|shown| {
+            uncovered(&windows, &element.window, shown).iter().any(|part| part.contains(point))
+        }))
+    }
+
     async fn popups_of(&self, window: &Window) -> Result<Vec<Rect>> {
         let roots = self.roots_of(window).await?;
         if roots.len() == 1 {

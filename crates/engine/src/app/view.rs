@@ -96,20 +96,21 @@ impl Call {
         page_length: Option<usize>,
     ) -> Result<()> {
         let windows = self.windows().await?;
-        let is_open = |id| windows.iter().any(|open| open.id == id);
-        let known = self.client.seen.borrow().len();
-        self.client.seen.borrow_mut().retain(|id, _| is_open(*id));
-        if self.client.seen.borrow().len() < known {
-            self.engine.elements.borrow_mut().keep_only(is_open);
-        }
+        self.forget_all_but(&windows);
         let focus = windows.iter().find(|open| open.focused).map(|open| open.id);
         self.client.last_tree.replace(Some(LastTree {
-            window: window.id,
-            focus,
+            meant: Some((window.id, focus)),
             lines,
             page_length: page_length.unwrap_or(PAGE_LENGTH),
         }));
         self.attach_page(reply, 0)
+    }
+
+    /// Lets go of what belongs to closed windows, and so of the connections to their applications.
+    pub fn forget_all_but(&self, open: &[Window]) {
+        let is_open = |id| open.iter().any(|window| window.id == id);
+        self.client.seen.borrow_mut().retain(|id, _| is_open(*id));
+        self.engine.elements.borrow_mut().keep_only(is_open);
     }
 
     pub fn attach_page(&self, reply: &mut Reply, offset: usize) -> Result<()> {

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use model::{Button, KeyEvent, Keycode, Keysym, Point, PointerEvent, Result, bail};
+use model::{Button, KeyEvent, Keycode, Keysym, Point, PointerEvent, Result, Window, bail, error};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::call::Call;
+use crate::target::{brief, topmost_at};
 
 /// How long to wait for an application between the parts of a gesture.
 const REACTION: Duration = Duration::from_millis(250);
@@ -58,6 +59,22 @@ impl Call {
 
     pub async fn press_chord(&self, symbols: &[Keysym]) -> Result<()> {
         self.press_keys(&self.keys_for(symbols).await?, Duration::ZERO).await
+    }
+
+    /// As [`Self::press_chord`], but only if `window` still has the focus.
+    pub async fn press_in(&self, window: &Window, symbols: &[Keysym]) -> Result<()> {
+        self.require_focus(Some(window)).await?;
+        self.press_chord(symbols).await
+    }
+
+    pub async fn require_focus(&self, window: Option<&Window>) -> Result<()> {
+        let focused = self.focused_window().await?;
+        if focused.as_ref().map(|window| window.id) != window.map(|window| window.id) {
+            return Err(
+                error!(FocusLost, "another window took the focus").with("focus", focused.as_ref().map(brief))
+            );
+        }
+        Ok(())
     }
 
     pub async fn holding(
@@ -118,7 +135,7 @@ impl Call {
         }
         // The target has to accept the drop before it is made, and says so in answer to a motion.
         let end = path[path.len() - 1];
-        let target = crate::target::topmost_at(&self.windows_if_known().await?, end).cloned();
+        let target = topmost_at(&self.windows_if_known().await?, end).cloned();
         for _ in 0..2 {
             sleep(DRAG_STEP * 3).await;
             if let Some(target) = &target {

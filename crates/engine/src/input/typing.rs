@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::gestures::{pressed, released};
 use super::pacing::Activity;
 use crate::call::{Call, route};
-use crate::target::brief;
+
 use crate::wait::millis;
 
 /// Characters between two checks of the focus.
@@ -159,13 +159,7 @@ impl<'a> Typing<'a> {
     }
 
     async fn require_focus(&self) -> Result<()> {
-        let focused = self.call.focused_window().await?;
-        if focused.as_ref().map(|window| window.id) != self.window.map(|window| window.id) {
-            return Err(self
-                .stopped(error!(FocusLost, "another window took the focus"))
-                .with("focus", focused.as_ref().map(brief)));
-        }
-        Ok(())
+        self.call.require_focus(self.window).await.map_err(|cause| self.stopped(cause))
     }
 
     fn stopped(&self, cause: Error) -> Error {

@@ -97,6 +97,13 @@ impl ElementTarget {
         };
         retry(call.element_wait(), may_pass, async || {
             let element = self.find(call, window, purpose).await?;
+            if acting {
+                call.require_unblocked(&element.window).await?;
+            }
+            if purpose == Purpose::Fill && self.element_index.is_none() {
+                crate::tools::require_expected(call, window, &element.window, crate::tools::Input::Value)
+                    .await?;
+            }
             if acting && !element.node.is_enabled() && element.node.kind().is_interactive() {
                 bail!(NotActionable, "{} cannot be used now", element.line());
             }
@@ -111,9 +118,9 @@ impl ElementTarget {
     }
 
     async fn find(&self, call: &Call, window: &WindowTarget, purpose: Purpose) -> Result<Element> {
-        let (mut selector, acting) = (self.selector()?, purpose != Purpose::Read);
-        selector.for_value = purpose == Purpose::Fill;
-        let Some(index) = self.element_index else { return select(call, window, &selector, acting).await };
+        let mut selector = self.selector()?;
+        selector.for_value = purpose == Purpose::Fill && self.element_index.is_none();
+        let Some(index) = self.element_index else { return select(call, window, &selector).await };
         let element = call.element(index).await?;
         if window.is_given()
             && !window.matching(call, std::slice::from_ref(&element.window))?.contains(&element.window)
@@ -126,9 +133,6 @@ impl ElementTarget {
         }
         if !selector.fits(&element.node) {
             bail!(StaleElement, "{} is no {selector}; read the tree again", element.line());
-        }
-        if acting {
-            call.require_unblocked(&element.window).await?;
         }
         Ok(element)
     }
@@ -143,14 +147,14 @@ impl Call {
             target.matching(self, &all)?
         } else {
             // A client that has just read a window in the background means that one.
-            let last = self.client.last_tree.borrow().as_ref().map(|last| (last.window, last.focus));
+            let last = self.client.last_tree.borrow().as_ref().and_then(|last| last.meant);
             let read =
                 last.filter(|(_, focus)| !target.is_given() && *focus == focused.map(|window| window.id));
             let read = read.and_then(|(id, _)| all.iter().find(|window| window.id == id)).cloned();
             vec![read.map_or_else(|| target.choose(self, &all), Ok)?]
         };
         let Some(first) = windows.first().cloned() else { return Err(target.not_found(&all)) };
-        let mut dialogs = self.modal_dialogs(&first, &all).await;
+        let mut dialogs = self.dialogs_over(&first, &all).await;
         // Another process shows the file chooser of a sandboxed application.
         if let Some(focused) = focused.filter(|focused| focused.pid != first.pid && is_portal(focused)) {
             dialogs.push(focused.clone());
@@ -165,7 +169,7 @@ fn is_portal(window: &Window) -> bool {
     program.is_some_and(|path| model::program_name(&path.to_string_lossy()).starts_with("xdg-desktop-portal"))
 }
 
-async fn select(call: &Call, target: &WindowTarget, selector: &Selector, acting: bool) -> Result<Element> {
+async fn select(call: &Call, target: &WindowTarget, selector: &Selector) -> Result<Element> {
     let mut found: Vec<(WindowTree, Vec<usize>)> = Vec::new();
     let windows = call.windows_to_search(target).await?;
     for window in &windows {
@@ -193,14 +197,7 @@ async fn select(call: &Call, target: &WindowTarget, selector: &Selector, acting:
         [] => {
             Err(error!(NotFound, "no {selector} in {}; try find or get_app_state", quoted(&windows[0].title)))
         }
-        [(read, at)] => {
-            if let (true, Some(dialog)) =
-                (acting && !read.is_modal(), found.iter().find(|(other, _)| other.blocks(read)))
-            {
-                return Err(Call::blocked(&read.window, &dialog.0.window));
-            }
-            Ok(call.indexed(read, *at))
-        }
+        [(read, at)] => Ok(call.indexed(read, *at)),
         several => {
             let candidates: Vec<_> =
                 several.iter().take(10).map(|(read, at)| call.match_facts(read, *at)).collect();

@@ -34,12 +34,21 @@ impl Batch {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Input {
+    Key,
+    /// For wherever the focus is.
+    Text,
+    /// For an element that was named.
+    Value,
+}
+
 /// Within a batch, refuses keys that would land in `window` by accident.
 pub async fn require_expected(
     call: &Call,
     target: &WindowTarget,
     window: &Window,
-    is_text: bool,
+    input: Input,
 ) -> Result<()> {
     let state = call
         .batch
@@ -53,11 +62,11 @@ pub async fn require_expected(
     let open = call.windows().await?;
     let stayed_open = open.iter().find(|open| answered.contains(&open.id));
     let surprise = match stayed_open {
-        Some(dialog) if is_text || dialog.id != window.id => {
+        Some(dialog) if input != Input::Key || dialog.id != window.id => {
             format!("the dialog {} is still open", quoted(&dialog.title))
         }
         // A window that opens with the caret in a field is asking for text, as a Save dialog does.
-        _ if is_text
+        _ if input == Input::Text
             && !is_expected
             && !target.is_given()
             && call.focused_field(window).await.is_none()
@@ -165,6 +174,7 @@ impl Tool for DoSteps {
         let (mut whole, mut results, mut verified) = (Reply::ok(), Vec::new(), true);
         for (number, step) in self.steps.iter().enumerate() {
             let prepared = step.prepare()?;
+            call.sent.update(|sent| sent.min(InputSent::Some));
             let mut reply = run_step(call, step, &prepared).await.map_err(|cause| {
                 call.sent.update(|sent| sent.min(InputSent::Some));
                 at_step(number, step, cause).with("steps", results.clone())

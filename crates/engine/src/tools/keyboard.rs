@@ -2,21 +2,21 @@
 
 use model::{Chord, Window};
 
+use super::Input;
 use super::elements::AT_SPI;
 use super::prelude::*;
 use crate::app::Field;
 use crate::input::{Text, Typing};
-use crate::target::brief;
 
 /// Gives the focus to the window that keys are meant for. With none named, they go wherever the focus is.
-async fn focus(call: &Call, target: &WindowTarget, is_text: bool) -> Result<Option<Window>> {
+async fn focus(call: &Call, target: &WindowTarget, input: Input) -> Result<Option<Window>> {
     call.keyboard()?;
     let window = match target.resolve_if_given(call).await? {
         Some(named) => Some(call.focus_window(&named).await?),
         None => call.focused_window().await?,
     };
     if let Some(window) = &window {
-        super::batch::require_expected(call, target, window, is_text).await?;
+        super::batch::require_expected(call, target, window, input).await?;
         call.aim_at(window);
     }
     Ok(window)
@@ -49,16 +49,12 @@ impl Tool for PressKey {
 
     async fn run(&self, call: &Call) -> Result<Reply> {
         let Chord(symbols) = self.key.parse()?;
-        let window = focus(call, &self.window, false).await?;
+        let window = focus(call, &self.window, Input::Key).await?;
         let keys = call.keys_for(&symbols).await?;
         for pressed in 0..self.repeat.unwrap_or(1) {
             // Without a window named, a chord such as Alt+Tab is meant to move the focus.
             if pressed > 0 && self.window.is_given() {
-                let now = call.focused_window().await?;
-                if now.as_ref().map(|now| now.id) != window.as_ref().map(|window| window.id) {
-                    let error = error!(FocusLost, "another window took the focus after {pressed} presses");
-                    return Err(error.with("pressed", pressed).with("focus", now.as_ref().map(brief)));
-                }
+                call.require_focus(window.as_ref()).await.map_err(|error| error.with("pressed", pressed))?;
             }
             call.press_keys(&keys, millis(self.hold_ms.unwrap_or(0))).await?;
         }
@@ -110,7 +106,7 @@ impl TypeText {
             let element = self.element.to_fill(call, &self.window).await?;
             (Some(call.focus_element(&element).await?), Some(element))
         } else {
-            let window = focus(call, &self.window, true).await?;
+            let window = focus(call, &self.window, Input::Text).await?;
             let focused = if let Some(window) = &window { call.focused_field(window).await } else { None };
             (window, focused)
         };

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use accessibility::Scope;
-use model::{Context, Window};
+use model::{Code, Context, Window};
 use tokio::time::Instant;
 
 use super::prelude::*;
@@ -121,7 +121,7 @@ impl Tool for LaunchApp {
         };
         let found = poll(STARTING.min(call.time_left()), look).await?;
         let id = found.ok_or_else(|| {
-            error!(Timeout, "{} was started, but has shown no window yet; use wait_for", quoted(&self.app))
+            error!(Timeout, "{} was started, but has no window ready yet; use wait_for", quoted(&self.app))
         })?;
         let (window, all) = (call.window(id).await?, call.windows().await?);
         call.aim_at(&window);
@@ -150,7 +150,7 @@ async fn is_ready(call: &Call, window: &Window, leader: Option<u32>) -> Result<b
     call.settle().await?;
     let is_usable = match call.read_window(window, Scope::InView).await {
         Ok(read) => read.tree.nodes.len() > 1 || call.is_past_start_up(window),
-        Err(error) => error.code == model::Code::Unsupported && !is_splash(window, leader),
+        Err(error) => !matches!(error.code, Code::Timeout | Code::NotFound) && !is_splash(window, leader),
     };
     Ok(is_usable && call.window(window.id).await.is_ok())
 }

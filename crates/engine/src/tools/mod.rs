@@ -14,7 +14,7 @@ mod value;
 mod waiting;
 mod windows;
 
-pub use batch::Batch;
+pub use batch::{Batch, Input, require_expected};
 
 use crate::Definition;
 

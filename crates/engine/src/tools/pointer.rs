@@ -149,25 +149,26 @@ impl Drag {
                 .await;
         }
         let [start, end] = self.ends()?;
-        let locate_end = async || match &end {
+        let to = match &end {
             End::Point(point) => {
                 let point = self.space.place(call, &self.window, &[*point]).await?.0[0];
-                call.monitors().await?.require_on_screen(point).map(|()| point)
+                call.monitors().await?.require_on_screen(point).map(|()| point)?
             }
             End::Element(element) => {
-                Ok(call.reachable_part(&element.to_read(call, &self.window).await?).await?.center())
+                call.reachable_part(&element.to_read(call, &self.window).await?).await?.center()
             }
         };
-        let to = locate_end().await?;
-        let locate_start = async || match &start {
-            End::Point(point) => Ok(self.space.aim(call, &self.window, &[*point]).await?[0]),
-            End::Element(element) => Ok::<_, model::Error>(
-                call.reachable_part(&element.to_act_on(call, &self.window).await?).await?.center(),
-            ),
+
+        let from = match &start {
+            End::Point(point) => self.space.aim(call, &self.window, &[*point]).await?[0],
+            End::Element(element) => {
+                call.reachable_part(&element.to_act_on(call, &self.window).await?).await?.center()
+            }
         };
-        let from = locate_start().await?;
-        // Reaching one end may have scrolled the other away.
-        if locate_end().await? != to {
+        // Reaching the start may have scrolled the end away, or covered it.
+        if let End::Element(element) = &end
+            && !call.shows_at(&element.to_read(call, &self.window).await?, to).await?
+        {
             bail!(
                 NotActionable,
                 "the two ends cannot be seen at once; use pointer down, scroll and pointer up"
@@ -327,6 +328,9 @@ impl Tool for Pointer {
     fn check(&self) -> Result<()> {
         require_one_of(&self.element, &self.point)?;
         match self.action {
+            _ if self.window.is_given() && !self.element.is_given() && self.point.point().is_none() => {
+                bail!(InvalidArgument, "a window needs x and y, or an element, to go with it")
+            }
             PointerAction::Move if !self.element.is_given() && self.point.point().is_none() => {
                 bail!(InvalidArgument, "move needs x and y, or an element")
             }

@@ -100,7 +100,8 @@ impl GetAppState {
             .cloned()
             .collect();
         match theirs.as_slice() {
-            [] => target.title = target.title.or(Some(name.clone())),
+            [] if !target.is_given() => target.title = Some(name.clone()),
+            [] => bail!(NotFound, "no application called {} has a window; see list_apps", quoted(name)),
             [first, ..] if theirs.iter().all(|window| window.pid == first.pid) => {
                 target.pid = target.pid.or(first.pid)
             }

@@ -1,9 +1,9 @@
 //! Choosing from a drop-down.
 
 use accessibility::{Node, Role, Selector, State, Toolkit, Tree};
-use model::{Button, Keysym};
+use model::{Button, Keysym, Window};
 
-use super::{borrowing_focus, confirm};
+use super::confirm;
 use crate::tools::elements::AT_SPI;
 use crate::tools::prelude::*;
 
@@ -24,11 +24,13 @@ fn words_of(tree: &Tree, item: usize) -> &str {
 
 /// The one item called `value`. A part of a name is not enough to choose by.
 fn item_named(tree: &Tree, items: &[usize], value: &str) -> Result<usize> {
+    if let Some(exact) = items.iter().copied().find(|&item| words_of(tree, item) == value) {
+        return Ok(exact);
+    }
     let selector = Selector::new(None, Some(value), None, &[])?;
     let is_called =
         |&item: &usize| tree.in_order([item].into_iter()).any(|at| selector.is_whole_match(&tree.nodes[at]));
-    let exact = items.iter().copied().find(|&item| words_of(tree, item) == value);
-    exact.or_else(|| items.iter().copied().find(is_called)).ok_or_else(|| {
+    items.iter().copied().find(is_called).ok_or_else(|| {
         let options: Value = items.iter().take(60).map(|&item| words_of(tree, item)).collect();
         error!(NotFound, "the drop-down has no item {}", quoted(value)).with("options", options)
     })
@@ -48,6 +50,9 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
         (item, _) => item.ok(),
     };
     let (route, words) = match item.map(|at| (&tree.nodes[at], words_of(&tree, at).to_owned())) {
+        Some((item, words)) if !item.is_enabled() => {
+            bail!(NotActionable, "the item {} cannot be chosen now", quoted(&words))
+        }
         Some((item, words)) if toolkit == Toolkit::Gtk3 && element.node.interfaces.selection => {
             let place = item.object.index_in_parent().await?;
             call.sending();
@@ -62,9 +67,8 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
         Some((item, words)) if toolkit == Toolkit::Gecko => {
             let usable = items.iter().map(|&at| &tree.nodes[at]).filter(|other| other.is_enabled());
             let place = usable.take_while(|other| other.object != item.object).count();
-            let chosen =
-                borrowing_focus(call, &element, async |_| by_keys(call, place).await.map(|()| Reply::ok()));
-            chosen.await?;
+            call.focus_element(&element).await?;
+            by_keys(call, &element.window, place).await?;
             (call.keyboard()?.route(), words)
         }
         _ => from_open_list(call, &element, value).await?,
@@ -81,14 +85,14 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
 }
 
 /// In the open list, so that the page sees one change and not one for each item passed.
-async fn by_keys(call: &Call, place: usize) -> Result<()> {
-    call.press_chord(&[Keysym::Alt_L, Keysym::Down]).await?;
+async fn by_keys(call: &Call, window: &Window, place: usize) -> Result<()> {
+    call.press_in(window, &[Keysym::Alt_L, Keysym::Down]).await?;
     call.mark_unsettled();
     call.settle().await?;
     for key in
         [Keysym::Home].into_iter().chain(std::iter::repeat_n(Keysym::Down, place)).chain([Keysym::Return])
     {
-        call.press_chord(&[key]).await?;
+        call.press_in(window, &[key]).await?;
     }
     Ok(())
 }
@@ -109,7 +113,7 @@ async fn from_open_list(call: &Call, element: &Element, value: &str) -> Result<(
     };
     let chosen = chosen.await;
     if chosen.is_err() {
-        call.press_chord(&[Keysym::Escape]).await?;
+        call.press_in(&element.window, &[Keysym::Escape]).await?;
     }
     chosen
 }

@@ -4,7 +4,7 @@ use accessibility::{Node, Object, Role};
 use futures_util::future::try_join_all;
 use model::Keysym;
 
-use super::{borrowing_focus, confirm};
+use super::confirm;
 use crate::input::{Text, Typing};
 use crate::tools::elements::READ_BACK;
 use crate::tools::prelude::*;
@@ -40,27 +40,24 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
     }
     let parts: Vec<_> =
         spinners.into_iter().map(|node| Element { node: node.clone(), ..element.clone() }).collect();
-    borrowing_focus(call, &parts[0], async |window| {
-        let mut numbers = Vec::new();
-        for part in &parts {
-            call.focus_element(part).await?;
-            // Their names are translated, but their greatest values tell them apart.
-            let number = match greatest(call, &part.node.object).await? as u32 {
-                12 => month,
-                28..=31 => day,
-                _ => year,
-            };
-            Typing::run(call, Some(window), &Text::new(&format!("{number:02}"))?, false).await?;
-            numbers.push(f64::from(number));
-        }
-        let holds = async |_: &Node| {
-            let values = try_join_all(parts.iter().map(|part| part.node.object.value())).await?;
-            Ok(values == numbers
-                && [year, month, day].iter().all(|number| values.contains(&f64::from(*number))))
+
+    let mut numbers = Vec::new();
+    for part in &parts {
+        let window = &call.focus_element(part).await?;
+        // Their names are translated, but their greatest values tell them apart.
+        let number = match greatest(call, &part.node.object).await? as u32 {
+            12 => month,
+            28..=31 => day,
+            _ => year,
         };
-        confirm(call, call.keyboard()?.route(), element.clone(), holds).await
-    })
-    .await
+        Typing::run(call, Some(window), &Text::new(&format!("{number:02}"))?, false).await?;
+        numbers.push(f64::from(number));
+    }
+    let holds = async |_: &Node| {
+        let values = try_join_all(parts.iter().map(|part| part.node.object.value())).await?;
+        Ok(values == numbers && [year, month, day].iter().all(|number| values.contains(&f64::from(*number))))
+    };
+    confirm(call, call.keyboard()?.route(), element, holds).await
 }
 
 async fn greatest(call: &Call, part: &Object) -> Result<f64> {

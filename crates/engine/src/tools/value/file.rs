@@ -29,7 +29,7 @@ pub async fn enter_path(call: &Call, dialog: &Window, path: &str) -> Result<Repl
     let is_qt = nodes[0].object.application.toolkit().await? == Toolkit::Qt;
     if !nodes.iter().any(|node| node.has(State::Focused) && node.has(State::Editable)) && !is_qt {
         // GTK shows its field for a path only on request.
-        call.press_chord(&[Keysym::Control_L, Keysym::l]).await?;
+        call.press_in(&dialog, &[Keysym::Control_L, Keysym::l]).await?;
     }
     let field = match poll(CLOSING, async || Ok(call.focused_field(&dialog).await)).await? {
         Some(focused) => focused,
@@ -65,7 +65,7 @@ pub async fn upload(call: &Call, button: Element, path: &str) -> Result<Reply> {
     enter_path(call, &call.window(dialog.id).await?, path).await?;
     call.mark_unsettled();
     call.settle().await?;
-    call.press_chord(&[Keysym::Return]).await?;
+    call.press_in(&dialog, &[Keysym::Return]).await?;
     if !until(CLOSING, async || Ok(call.window(dialog.id).await.is_err())).await? {
         return Err(error!(NotApplied, "the file dialog did not take that path, and is still open")
             .with("focus", brief(&dialog)));

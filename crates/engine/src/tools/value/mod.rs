@@ -38,7 +38,28 @@ impl Tool for SetValue {
         }
     }
 
+    /// Where a toolkit takes a value only from the keyboard or pointer, the focus is borrowed and given back.
     async fn run(&self, call: &Call) -> Result<Reply> {
+        let earlier = call.focused_window().await?;
+        let reply = self.set(call).await;
+        let (now, subject) = (
+            call.focused_window().await?.map(|window| window.id),
+            call.subject.borrow().as_ref().map(|window| window.id),
+        );
+        let lender = earlier.filter(|earlier| now == subject && now != Some(earlier.id));
+        // The window that a dialog blocks cannot have it back.
+        if let Some(lender) = lender
+            && call.require_unblocked(&lender).await.is_ok()
+            && call.activate(&lender).await.is_ok()
+        {
+            return Ok(reply?.with("borrowed_focus", true));
+        }
+        reply
+    }
+}
+
+impl SetValue {
+    async fn set(&self, call: &Call) -> Result<Reply> {
         if !self.element.is_given() {
             return file::enter_path(call, &self.window.resolve(call).await?, &self.value).await;
         }
@@ -78,7 +99,7 @@ async fn confirm(
         bail!(NotApplied, "the application did not keep that value; the element is {}", element.line());
     }
     element.node = read_node(&element.node.object).await.unwrap_or(element.node);
-    Ok(Reply::acted(route, true).with("element", element.line()))
+    Ok(Reply::acted(route, !element.node.is_secret()).with("element", element.line()))
 }
 
 async fn set_switch(call: &Call, element: Element, value: &str) -> Result<Reply> {
@@ -124,18 +145,4 @@ async fn set_number(call: &Call, element: Element, value: &str) -> Result<Reply>
         Ok((now.object.value().await? - number).abs() <= number.abs() * 1e-6)
     })
     .await
-}
-
-/// Runs what needs the keyboard focus, and then gives the focus back to the window that had it.
-async fn borrowing_focus(
-    call: &Call,
-    element: &Element,
-    work: impl AsyncFnOnce(&model::Window) -> Result<Reply>,
-) -> Result<Reply> {
-    let earlier = call.focused_window().await?.filter(|earlier| earlier.id != element.window.id);
-    let reply = work(&call.focus_element(element).await?).await;
-    if let Some(earlier) = &earlier {
-        let _ = call.activate(earlier).await;
-    }
-    Ok(reply?.with_some("borrowed_focus", earlier.map(|_| true)))
 }

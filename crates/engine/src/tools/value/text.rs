@@ -3,7 +3,7 @@
 use accessibility::{Node, Role, State, Toolkit};
 use model::Keysym;
 
-use super::{borrowing_focus, confirm};
+use super::confirm;
 use crate::input::{Text, Typing};
 use crate::tools::elements::AT_SPI;
 use crate::tools::prelude::*;
@@ -37,21 +37,19 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
         );
     }
     let text = Text::new(value)?;
-    borrowing_focus(call, &element, async |window| {
-        call.press_chord(&[Keysym::Control_L, Keysym::a]).await?;
-        let route = if value.is_empty() {
-            call.press_chord(&[Keysym::BackSpace]).await?;
-            call.keyboard()?.route()
-        } else {
-            let route = Typing::run(call, Some(window), &text, false).await?;
-            // Drops what the field has suggested to complete it with.
-            call.press_chord(&[Keysym::Delete]).await?;
-            route
-        };
-        if in_chooser {
-            tokio::time::sleep(CHOOSER_DELAY).await;
-        }
-        confirm(call, route, element.clone(), holds).await
-    })
-    .await
+    let window = &call.focus_element(&element).await?;
+    call.press_in(window, &[Keysym::Control_L, Keysym::a]).await?;
+    let route = if value.is_empty() {
+        call.press_in(window, &[Keysym::BackSpace]).await?;
+        call.keyboard()?.route()
+    } else {
+        let route = Typing::run(call, Some(window), &text, false).await?;
+        // Drops what the field has suggested to complete it with.
+        call.press_in(window, &[Keysym::Delete]).await?;
+        route
+    };
+    if in_chooser {
+        tokio::time::sleep(CHOOSER_DELAY).await;
+    }
+    confirm(call, route, element, holds).await
 }
