@@ -10,7 +10,7 @@ use crate::{Kind, Node, Object, Tree};
 /// How much of a text is read with the tree.
 const TEXT_START: i32 = 2000;
 /// Stands in an element's text for each of its children.
-const EMBEDDED_OBJECT: char = '\u{fffc}';
+pub const EMBEDDED_OBJECT: char = '\u{fffc}';
 
 pub async fn fill_all(tree: &mut Tree) -> Result<()> {
     // Chromium repeats an element's text in children; Firefox has it only in the element.

@@ -20,6 +20,7 @@ mod tree;
 
 pub use application::{Application, Toolkit};
 pub use atspi::{Role, State, StateSet};
+pub use details::EMBEDDED_OBJECT;
 pub use diff::diff;
 pub use object::{Interfaces, Object, Range};
 pub use outline::{Line, OutlineOptions, describe, outline, outline_of};

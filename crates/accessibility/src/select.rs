@@ -18,6 +18,8 @@ pub struct Selector {
     states: Vec<(State, bool)>,
     /// Among equals, choose what holds a value.
     pub for_value: bool,
+    /// Leave out what is in closed menus.
+    pub open_only: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -112,6 +114,7 @@ impl Selector {
             text: text.map(|text| Phrase::new("text", text)).transpose()?,
             states: states.iter().map(|state| state_named(state)).collect::<Result<_>>()?,
             for_value: false,
+            open_only: false,
         })
     }
 
@@ -149,7 +152,11 @@ impl Selector {
 
     fn likeness<O>(&self, node: &Node<O>) -> Option<Likeness> {
         let is_useless = self.for_value && self.roles.is_empty() && !node.kind().is_interactive();
-        if is_useless || !self.allows(node.role) || !self.allows_states(node.states) {
+        if is_useless
+            || (self.open_only && node.presence == Presence::Folded)
+            || !self.allows(node.role)
+            || !self.allows_states(node.states)
+        {
             return None;
         }
         let name = self.name.as_ref().map_or(Some(Likeness::Exact), |name| name.likeness(node.label()))?;

@@ -71,6 +71,9 @@ impl Node {
         let wm_class = self.window_properties.as_ref().and_then(|properties| properties.class.clone());
         let Rect { x, y, width, height } = self.rect;
         let title_bar = self.deco_rect.height;
+        // Older versions count a top border that a title bar or the screen's edge has replaced.
+        let top_border =
+            if title_bar > 0 { 0 } else { self.window_rect.y.min(height - self.window_rect.height).max(0) };
         Window {
             id: WindowId(self.id),
             title: self.name.clone().unwrap_or_default(),
@@ -78,7 +81,7 @@ impl Node {
             wm_class,
             pid: self.pid.and_then(|pid| u32::try_from(pid).ok()).filter(|pid| *pid != 0),
             focused: self.focused,
-            bounds: Some(self.window_rect.shifted(x, y)),
+            bounds: Some(Rect { y: top_border, ..self.window_rect }.shifted(x, y)),
             decorated: Some(Rect::new(x, y - title_bar, width, height + title_bar)),
             visible: self.visible.unwrap_or(false),
             maximized: false,

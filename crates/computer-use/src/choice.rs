@@ -1,7 +1,7 @@
 //! Which desktop a client works on: the one named, else the login, else a private one.
 
 use desktops::{DEFAULT_NAME, Private, Running, Shape, find_login, own_session};
-use model::{Result, Session, error};
+use model::{Result, Session};
 
 /// Made once for a client. Whichever kind it is, the client never falls over to the other.
 #[derive(Clone)]
@@ -13,10 +13,11 @@ pub enum Choice {
 impl Choice {
     pub fn make(named: Option<&str>) -> Result<Self> {
         let own = own_session();
-        match (named, Private::around(&own)) {
+        match (named, Private::enclosing(&own)) {
+            (Some(name), Some(inside)) if inside.name == name => Ok(Self::Private(inside)),
             (Some(name), _) => Private::named(&own, name).map(Self::Private),
             (None, Some(inside)) => Ok(Self::Private(inside)),
-            (None, None) => find_login(&own).map_or_else(
+            (None, None) => find_login(&own)?.map_or_else(
                 || Private::named(&own, DEFAULT_NAME).map(Self::Private),
                 |login| Ok(Self::Login(login)),
             ),
@@ -41,14 +42,11 @@ impl Choice {
         }
     }
 
-    /// After the person has logged out and in again, the display may have another name.
-    pub fn renewed(&self) -> Result<Self> {
-        match self {
-            Self::Login(earlier) => find_login(earlier)
-                .map(Self::Login)
-                .ok_or_else(|| error!(Unavailable, "the graphical login has ended")),
-            private => Ok(private.clone()),
-        }
+    /// After the person has logged out and in again, a login that was found by searching has other variables.
+    pub fn renewed(&self) -> Option<Self> {
+        let own = own_session();
+        (matches!(self, Self::Login(_)) && own.display().is_none())
+            .then(|| find_login(&own).ok()?.map(Self::Login))?
     }
 }
 

@@ -9,14 +9,14 @@ use engine::{Caller, Effect, InputSent, Object, Reply, tool_named};
 use model::{Context, Error, Result, Session, bail, error};
 use tokio::net::UnixStream;
 use tokio::sync::Mutex;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::choice::Choice;
 use crate::wire::{Greeting, Request, VERSION, Wire, Wish, socket_path};
 
 const GREETING: Duration = Duration::from_secs(10);
 /// The daemon ends every call before this, unless it has itself been stopped.
-const ANSWER: Duration = Duration::from_secs(55);
+const ANSWER: Duration = Duration::from_millis(54_900);
 
 pub struct Client {
     caller: Caller,
@@ -85,9 +85,12 @@ impl Client {
             .exchange(client_name, tool, arguments)
             .await
             .unwrap_or_else(|(error, sent)| Reply::failure(error, sent));
-        if !reply.is_ok() {
+        if matches!(
+            reply.facts.get("error").and_then(|code| code.as_str()),
+            Some("unavailable" | "unsupported")
+        ) {
             let mut choice = self.choice.lock().await;
-            if let Some(Ok(renewed)) = choice.as_ref().map(Choice::renewed) {
+            if let Some(renewed) = choice.as_ref().and_then(Choice::renewed) {
                 *choice = Some(renewed);
             }
         }
@@ -116,8 +119,12 @@ impl Client {
                 .await?;
             Ok((wire, definition.effect))
         };
-        let (mut wire, effect) = asking.await.map_err(|error| (error, InputSent::None))?;
-        let error = match timeout(ANSWER, wire.receive_reply()).await {
+        let deadline = Instant::now() + ANSWER;
+        let asked = timeout_at(deadline, asking)
+            .await
+            .unwrap_or_else(|_| Err(error!(Timeout, "the desktop has not started yet; try again")));
+        let (mut wire, effect) = asked.map_err(|error| (error, InputSent::None))?;
+        let error = match timeout_at(deadline, wire.receive_reply()).await {
             Ok(Ok(reply)) => return Ok(reply),
             Ok(Err(_)) => error!(
                 Unavailable,

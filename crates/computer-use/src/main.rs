@@ -20,7 +20,7 @@ fn own_command(arguments: &[&str]) -> std::process::Command {
     let program =
         std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or("/proc/self/exe".into());
     let mut command = std::process::Command::new(program);
-    command.args(arguments).env_clear().envs(desktops::own_session().variables).current_dir("/");
+    command.args(arguments).env_clear().envs(desktops::user_session().variables).current_dir("/");
     command
 }
 

@@ -9,7 +9,7 @@ use model::{Result, Settings, bail, error};
 use toml::{Table, Value};
 
 fn files() -> Vec<PathBuf> {
-    let own = desktops::own_session().xdg_dir("XDG_CONFIG_HOME", ".config");
+    let own = desktops::user_session().xdg_dir("XDG_CONFIG_HOME", ".config");
     [Some("/etc".into()), own]
         .into_iter()
         .flatten()

@@ -34,6 +34,9 @@ pub fn make_private(folder: PathBuf) -> Result<PathBuf> {
 
 /// Our own folder in a desktop's runtime folder, which holds its daemon's socket.
 pub fn state_folder(session: &Session) -> Result<PathBuf> {
+    if let (Some(name), false) = (&session.private, session.runtime_dir().is_some_and(is_ours)) {
+        bail!(Unavailable, "the private desktop {name} has ended");
+    }
     match runtime_folder(session) {
         Some(runtime) => make_private(runtime.join("computer-use")),
         None => make_private(

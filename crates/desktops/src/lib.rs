@@ -11,7 +11,7 @@ mod sway;
 mod sweep;
 
 pub use folders::{Lock, state_folder};
-pub use login::{find_login, own_session};
+pub use login::{find_login, own_session, user_session};
 pub use private::{DEFAULT_NAME, Private, Running, Shape};
 pub use programs::find_program;
 pub use supervisor::supervise;

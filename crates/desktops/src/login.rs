@@ -2,8 +2,9 @@
 
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
+use std::path::PathBuf;
 
-use model::Session;
+use model::{Result, Session, bail};
 use procfs::process::{Process, all_processes};
 
 use crate::folders::runtime_folder;
@@ -11,6 +12,12 @@ use crate::private::Private;
 
 pub fn own_session() -> Session {
     session_from(std::env::vars_os())
+}
+
+/// The user's own environment, even when this process runs inside a private desktop.
+pub fn user_session() -> Session {
+    let own = own_session();
+    Private::around(&own).and_then(|inside| inside.running()).map_or(own, |running| running.outside)
 }
 
 fn session_from(environment: impl IntoIterator<Item = (std::ffi::OsString, std::ffi::OsString)>) -> Session {
@@ -25,10 +32,14 @@ pub fn session_of(process: &Process) -> Option<Session> {
         .then(|| process.environ().ok().map(session_from))?
 }
 
+fn x_socket(display: &str) -> Option<String> {
+    let number = display.strip_prefix("unix").unwrap_or(display).strip_prefix(':')?.split('.').next()?;
+    Some(format!("/tmp/.X11-unix/X{number}"))
+}
+
 /// Whether a local X server listens; nothing for a display on another host.
 fn x_listens(display: &str) -> Option<bool> {
-    let number = display.strip_prefix("unix").unwrap_or(display).strip_prefix(':')?.split('.').next()?;
-    let path = format!("/tmp/.X11-unix/X{number}");
+    let path = x_socket(display)?;
     let is_abstract = || {
         SocketAddr::from_abstract_name(&path).and_then(|address| UnixStream::connect_addr(&address)).is_ok()
     };
@@ -54,28 +65,31 @@ fn is_graphical(session: &Session) -> bool {
         || matches!(session.get("XDG_SESSION_TYPE"), Some("wayland" | "x11"))
 }
 
-/// The logins that other processes of this user are in: first our ancestors', since the client that stripped
-/// the variables has them itself.
-fn logins() -> impl Iterator<Item = Session> {
+/// Nearest first. A client that passed on no variables still has them itself.
+pub fn ancestors() -> impl Iterator<Item = Session> {
     let parent = |process: &Process| Process::new(process.stat().ok()?.ppid).ok();
-    let ancestors = std::iter::successors(Process::myself().ok(), parent)
-        .skip(1)
-        .filter_map(|process| session_of(&process));
-    let others = std::iter::once(()).flat_map(|()| all_processes().into_iter().flatten().flatten());
-    let others = others.filter_map(|process| session_of(&process)).filter(is_graphical);
-    let mut tried = Vec::new();
-    let untried = move |session: &Session| {
-        let display = session.display();
-        let is_new = display.is_some() && !tried.contains(&display);
-        tried.extend(is_new.then_some(display));
-        is_new
-    };
-    // What was started without the bus's address cannot tell us where it is.
-    let (complete, partial): (Vec<_>, Vec<_>) =
-        ancestors.chain(others).partition(|session| session.get("DBUS_SESSION_BUS_ADDRESS").is_some());
-    complete
-        .into_iter()
-        .chain(partial)
+    std::iter::successors(Process::myself().ok(), parent).skip(1).filter_map(|process| session_of(&process))
+}
+
+/// The logins that other processes of this user are in, the likeliest first.
+fn logins() -> impl Iterator<Item = Session> {
+    let others = std::iter::once(()).flat_map(|()| {
+        let processes = all_processes().into_iter().flatten().flatten();
+        let mut others: Vec<_> = processes
+            .filter_map(|process| {
+                Some((session_of(&process).filter(is_graphical)?, process.stat().ok()?.starttime))
+            })
+            .collect();
+        // An old process may be left from an earlier login on the same display.
+        others.sort_by_key(|(session, started)| {
+            (session.get("DBUS_SESSION_BUS_ADDRESS").is_none(), std::cmp::Reverse(*started))
+        });
+        others.into_iter().map(|(session, _)| session)
+    });
+    let mut tried = std::collections::HashSet::new();
+    let untried = move |session: &Session| session.display().is_some_and(|display| tried.insert(display));
+    ancestors()
+        .chain(others)
         .filter(|session| Private::around(session).is_none())
         .filter(untried)
         .filter_map(|session| if_alive(session, false))
@@ -97,17 +111,43 @@ fn bare_compositor(own: &Session) -> Option<Session> {
         })
 }
 
-pub fn find_login(own: &Session) -> Option<Session> {
+/// Nothing if the user has no graphical login.
+pub fn find_login(own: &Session) -> Result<Option<Session>> {
     let Some(named) = if_alive(own.clone(), true) else {
-        return logins().next().or_else(|| bare_compositor(own));
+        let found = logins().next().or_else(|| bare_compositor(own));
+        if let (Some(dead), Some(login)) = (own.display(), &found) {
+            // Whoever named a display of its own would not want the person's screen in its place.
+            bail!(
+                Unavailable,
+                "nothing listens on the display {dead}; unset DISPLAY and WAYLAND_DISPLAY to use the {}",
+                login.label()
+            );
+        }
+        return Ok(found);
     };
-    if own.get("DBUS_SESSION_BUS_ADDRESS").is_some() || own.get("XDG_RUNTIME_DIR").is_some() {
-        return Some(named);
+    let is_complete = own.get("DBUS_SESSION_BUS_ADDRESS").or(own.get("XDG_RUNTIME_DIR")).is_some();
+    if is_complete && (named.get("WAYLAND_DISPLAY").is_some() || named.get("XDG_SESSION_TYPE") == Some("x11"))
+    {
+        return Ok(Some(named));
     }
-    // Only a display was passed on. The rest, and the compositor behind an XWayland, are the login's.
+    // What was not passed on, and the compositor behind an XWayland, are the login's.
     let is_same = |login: &Session| {
-        login.display() == named.display()
-            || (login.get("DISPLAY").is_some() && login.get("DISPLAY") == named.get("DISPLAY"))
+        let shares_x = login.get("DISPLAY").is_some() && login.get("DISPLAY") == named.get("DISPLAY");
+        (login.display() == named.display() && !is_complete) || (shares_x && serves_x_display(login))
     };
-    logins().find(is_same).or(Some(named))
+    Ok(logins().find(is_same).or(Some(named)))
+}
+
+/// Whether the session's X display is its compositor's XWayland, and not an X server started from within it.
+fn serves_x_display(session: &Session) -> bool {
+    let listener = |path: PathBuf| {
+        Some(rustix::net::sockopt::socket_peercred(UnixStream::connect(path).ok()?).ok()?.pid)
+    };
+    let Some(x) = session.get("DISPLAY").and_then(x_socket).and_then(|path| listener(path.into())) else {
+        return false;
+    };
+    let is_xwayland = Process::new(x.as_raw_nonzero().get())
+        .and_then(|process| process.stat())
+        .is_ok_and(|stat| stat.comm.contains("Xwayland"));
+    session.wayland_socket().and_then(listener).is_some_and(|compositor| compositor == x || is_xwayland)
 }

@@ -3,7 +3,6 @@
 //! Its runtime folder holds all its sockets and one record, which its supervisor keeps locked. So the
 //! desktop is running exactly when that lock is held.
 
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -12,6 +11,7 @@ use model::{Context, Result, Session, bail, error, quoted};
 use serde::{Deserialize, Serialize};
 
 use crate::folders::{Lock, make_private, state_folder};
+use crate::programs::first_line;
 use crate::sweep::sweep;
 
 pub const DEFAULT_NAME: &str = "default";
@@ -28,6 +28,8 @@ pub type Shape = PrivateDesktop;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Running {
     pub session: Session,
+    /// The environment that it was started from.
+    pub outside: Session,
     pub shape: Shape,
     /// The supervisor's.
     pub pid: u32,
@@ -69,6 +71,14 @@ impl Private {
         Some(Self { name: runtime.file_name()?.to_str()?.into(), runtime: runtime.into() })
     }
 
+    /// The private desktop that this process is in, though its client may have passed on no display.
+    pub fn enclosing(own: &Session) -> Option<Self> {
+        if own.display().is_some() {
+            return Self::around(own);
+        }
+        Self::around(&crate::login::ancestors().find(|ancestor| ancestor.display().is_some())?)
+    }
+
     pub fn all(own: &Session) -> Result<Vec<Running>> {
         let folders = Self::parent_folder(own)?.read_dir().context("listing the private desktops")?.flatten();
         let desktops = folders.filter_map(|folder| Self::named(own, folder.file_name().to_str()?).ok());
@@ -99,14 +109,12 @@ impl Private {
         if let Some(running) = self.running() {
             return Ok(running);
         }
-        sweep(&self.runtime);
+        if self.runtime.exists() {
+            sweep(&self.runtime);
+        }
         let started = supervisor.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let mut child = started.context("starting the desktop's supervisor")?;
-        let complaint = child
-            .stdout
-            .take()
-            .and_then(|said| BufReader::new(said).lines().next()?.ok())
-            .unwrap_or_default();
+        let complaint = first_line(&mut child).unwrap_or_default();
         std::thread::spawn(move || child.wait());
         self.running().ok_or_else(|| error!(Unavailable, "the private desktop did not start: {complaint}"))
     }
@@ -114,9 +122,16 @@ impl Private {
     /// Ends everything in it. Its home stays. Returns whether it was running.
     pub fn stop(&self) -> Result<bool> {
         let _alone = self.exclude_other_starts()?;
-        let supervisor =
-            self.running().and_then(|running| rustix::process::Pid::from_raw(running.pid as i32));
-        if let Some(pid) = supervisor {
+        let running = self.running();
+        if let Some(Running { pid, .. }) = running {
+            // The record may have been written in another pid namespace.
+            let words = procfs::process::Process::new(pid as i32)
+                .and_then(|process| process.cmdline())
+                .unwrap_or_default();
+            let is_supervisor = words.windows(2).any(|pair| pair[0] == "supervise" && pair[1] == self.name);
+            let Some(pid) = rustix::process::Pid::from_raw(pid as i32).filter(|_| is_supervisor) else {
+                bail!(Denied, "that desktop was started in another container; stop it from there");
+            };
             // It may itself be stopped.
             for signal in [rustix::process::Signal::TERM, rustix::process::Signal::CONT] {
                 let _ = rustix::process::kill_process(pid, signal);
@@ -124,7 +139,7 @@ impl Private {
             Lock::wait_for_release(&self.record());
         }
         sweep(&self.runtime);
-        Ok(supervisor.is_some())
+        Ok(running.is_some())
     }
 
     /// Returns once the supervisor has ended, having cleared up in its place if it was killed.

@@ -1,7 +1,9 @@
-//! Finding the few programs that we start.
+//! Finding and starting the few programs that we need.
 
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::process::Child;
 
 /// Folders that a package names when it builds us. Wrapping the program to set `PATH` would instead leak into
 /// what we launch, and change the executable that KWin grants its capture to.
@@ -30,4 +32,13 @@ pub fn require_program(name: &str, package: &str) -> model::Result<PathBuf> {
     find_program(name).ok_or_else(|| {
         model::error!(Unsupported, "a private desktop needs {name}; install the package {package}")
     })
+}
+
+/// Waits for a child's first line. The rest is read and dropped, since a closed pipe would kill whatever the child
+/// starts.
+pub fn first_line(child: &mut Child) -> Option<String> {
+    let (mut said, mut line) = (BufReader::new(child.stdout.take()?), String::new());
+    said.read_line(&mut line).ok().filter(|length| *length > 0)?;
+    std::thread::spawn(move || std::io::copy(&mut said, &mut std::io::sink()));
+    Some(line.trim_end().into())
 }

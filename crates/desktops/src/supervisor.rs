@@ -1,7 +1,7 @@
 //! The process that a private desktop lives and ends with.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -12,7 +12,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::folders::{Lock, make_private};
-use crate::programs::{helper_folders, require_program};
+use crate::programs::{first_line, helper_folders, require_program};
 use crate::sweep::sweep;
 use crate::{Private, Running, Shape, sway};
 
@@ -93,7 +93,12 @@ fn start(
     let bus = start_bus(&session, &runtime, log()?)?;
     sway::await_ready(&mut compositor, &mut session)?;
 
-    let record = serde_json::to_vec(&Running { session: session.clone(), shape, pid: std::process::id() });
+    let record = serde_json::to_vec(&Running {
+        session: session.clone(),
+        outside: own.clone(),
+        shape,
+        pid: std::process::id(),
+    });
     std::fs::write(desktop.record(), record.context("describing the desktop")?)
         .context("writing the desktop's record")?;
     let alive = Lock::wait_for(&desktop.record())?;
@@ -129,13 +134,6 @@ fn start_bus(session: &Session, runtime: &Path, log: File) -> Result<Child> {
         .stderr(log)
         .spawn()
         .context("starting the session bus")?;
-    let mut said = BufReader::new(
-        bus.stdout.take().ok_or_else(|| error!(Unavailable, "the session bus has no output"))?,
-    );
-    if said.read_line(&mut String::new()).unwrap_or(0) == 0 {
-        bail!(Unavailable, "the session bus ended");
-    }
-    // The services that it starts write here too, and a closed pipe would kill them.
-    std::thread::spawn(move || std::io::copy(&mut said, &mut std::io::sink()));
+    first_line(&mut bus).ok_or_else(|| error!(Unavailable, "the session bus ended"))?;
     Ok(bus)
 }

@@ -1,13 +1,12 @@
 //! Headless Sway as a private desktop's compositor.
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use model::{Context, Result, Session, bail};
 
 use crate::Shape;
-use crate::programs::{require_program, search_path};
+use crate::programs::{first_line, require_program, search_path};
 
 /// What every program in the desktop is told before the compositor has started.
 pub fn describe(session: &mut Session, runtime: &Path) {
@@ -27,6 +26,8 @@ default_floating_border pixel 2
 focus_follows_mouse no
 focus_on_window_activation focus
 mouse_warping none
+# With no hardware cursor the pointer is in every capture, where it would hide typed text.
+seat * hide_cursor when-typing enable
 exec echo "$DISPLAY"
 "#
     )
@@ -71,7 +72,7 @@ pub fn spawn(session: &Session, runtime: &Path, shape: &Shape, log: std::fs::Fil
 
 /// Waits for the configuration's last line to run, which also tells XWayland's display.
 pub fn await_ready(sway: &mut Child, session: &mut Session) -> Result<()> {
-    let Some(Ok(display)) = sway.stdout.take().and_then(|said| BufReader::new(said).lines().next()) else {
+    let Some(display) = first_line(sway) else {
         bail!(Unavailable, "Sway ended");
     };
     if !display.is_empty() {

@@ -38,9 +38,6 @@ fn members(runtime: &Path) -> Vec<i32> {
 }
 
 pub fn sweep(runtime: &Path) {
-    if !runtime.exists() {
-        return;
-    }
     let (started, mut asked) = (Instant::now(), Vec::new());
     while started.elapsed() < GRACE * 2 {
         let alive = members(runtime);

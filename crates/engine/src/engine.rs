@@ -140,6 +140,13 @@ impl Engine {
             || self.probed.try_lock().map_or(true, |probed| probed.as_ref().is_some_and(owns_clipboard))
     }
 
+    /// Whether the display that it was made for has gone.
+    pub fn is_disconnected(&self) -> bool {
+        let is_lost =
+            |(found, _): &(Capabilities, _)| !found.outputs.as_ref().is_ok_and(|route| route.is_connected());
+        self.probed.try_lock().is_ok_and(|probed| probed.as_ref().is_some_and(is_lost))
+    }
+
     /// With `afresh`, whatever was missing is looked for again now.
     pub async fn capabilities(&self, settings: &Settings, afresh: bool) -> Capabilities {
         let mut probed = self.probed.lock().await;

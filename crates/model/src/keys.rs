@@ -84,6 +84,7 @@ fn folded(name: &str) -> String {
 
 fn modifier(name: &str) -> Option<Keysym> {
     Some(match folded(name).as_str() {
+        _ if name.contains('\0') => return None,
         "ctrl" | "control" | "ctl" | "strg" | "controlleft" | "leftctrl" | "ctrlleft" => Keysym::Control_L,
         "shift" | "shiftleft" | "leftshift" => Keysym::Shift_L,
         "alt" | "option" | "altleft" | "leftalt" => Keysym::Alt_L,

@@ -3,6 +3,7 @@
 //! Keys go through the person's own keymap. Symbols that it lacks are bound to its unused keys for the
 //! length of one action.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -11,19 +12,21 @@ use model::{
 };
 use parking_lot::Mutex;
 use x11rb::protocol::xkb::{self, ConnectionExt as _, Group, ID};
-use x11rb::protocol::xproto::{self, ConnectionExt, ModMask};
+use x11rb::protocol::xproto::{self, AtomEnum, ConnectionExt, ModMask, PropMode};
 use x11rb::protocol::xtest::{self, ConnectionExt as _};
+use x11rb::wrapper::ConnectionExt as _;
 
-use super::connection::{Server, X11, XResult};
+use super::connection::{Server, X11, XResult, numbers};
 use super::keymap::Keymap;
 use crate::layout::{Layout, Spares, XKB_OFFSET};
 
-/// The keyboard as we found it, and what we have changed.
+/// Stands among the keys that we have changed; no key has this code.
+const LIFTED_CAPS_LOCK: u32 = 0;
+
+/// The keyboard as we found it.
 struct Borrowed {
     layout: Layout,
     spares: Spares,
-    keys_bound: usize,
-    lifted_caps_lock: bool,
 }
 
 pub struct Input {
@@ -36,7 +39,12 @@ super::route!(Input, "xtest");
 impl Input {
     pub async fn new(x: &Arc<X11>) -> Result<Arc<Self>> {
         x.require(&[xtest::X11_EXTENSION_NAME, xkb::X11_EXTENSION_NAME]).await?;
-        x.run(|x| Ok(x.connection.xkb_use_extension(1, 0)?.reply()?)).await?;
+        x.run(|x| {
+            x.connection.xkb_use_extension(1, 0)?.reply()?;
+            // In case an earlier daemon was killed while it typed.
+            x.undo_changes()
+        })
+        .await?;
         Ok(Arc::new(Self { x: x.clone(), borrowed: Arc::default() }))
     }
 }
@@ -99,16 +107,42 @@ impl Server {
         // it. Releasing a key that is not down reaches no client.
         self.key(KeyEvent { key: Keycode(0), down: false })?;
         let Keymap { layout, unused, caps_locked } = Keymap::read(self)?;
-        let lifted_caps_lock = caps_locked && !keep_caps_lock;
-        if lifted_caps_lock {
+        if caps_locked && !keep_caps_lock {
+            self.note_changes(&[LIFTED_CAPS_LOCK])?;
             self.set_caps_lock(false)?;
         }
-        Ok(Borrowed {
-            layout,
-            spares: Spares { places: unused, bound: Vec::new() },
-            keys_bound: 0,
-            lifted_caps_lock,
-        })
+        Ok(Borrowed { layout, spares: Spares { places: unused, bound: Vec::new() } })
+    }
+
+    /// Keeps the list of keys that we have bound on the server, where it outlives us.
+    fn note_changes(&self, keys: &[u32]) -> XResult<()> {
+        self.connection.change_property32(
+            PropMode::APPEND,
+            self.root,
+            self.atoms._COMPUTER_USE_KEYS,
+            AtomEnum::CARDINAL,
+            keys,
+        )?;
+        Ok(())
+    }
+
+    fn undo_changes(&self) -> XResult<()> {
+        let noted = self.connection.get_property(
+            true,
+            self.root,
+            self.atoms._COMPUTER_USE_KEYS,
+            AtomEnum::CARDINAL,
+            0,
+            1 << 20,
+        )?;
+        for key in BTreeSet::from_iter(numbers(&noted.reply()?)) {
+            match key {
+                LIFTED_CAPS_LOCK => self.set_caps_lock(true)?,
+                1..248 => self.bind(Keycode(key), [Keysym::NoSymbol; 2])?,
+                _ => {}
+            }
+        }
+        self.sync()
     }
 }
 
@@ -174,8 +208,9 @@ impl Keyboard for Input {
             let (strokes, changed) = borrowed.spares.plan(&borrowed.layout, &symbols);
             if changed {
                 let Spares { places, bound } = &borrowed.spares;
-                borrowed.keys_bound = borrowed.keys_bound.max(bound.len().div_ceil(2));
+
                 for (place, pair) in places.iter().step_by(2).zip(bound.chunks(2)) {
+                    x.note_changes(&[place.key.0])?;
                     x.bind(place.key, [pair[0], pair[pair.len() - 1]])?;
                 }
             }
@@ -199,14 +234,8 @@ impl Keyboard for Input {
         let borrowed = self.borrowed.clone();
         self.x
             .run(move |x| {
-                let Some(borrowed) = borrowed.lock().take() else { return Ok(()) };
-                for place in borrowed.spares.places.iter().step_by(2).take(borrowed.keys_bound) {
-                    x.bind(place.key, [Keysym::NoSymbol; 2])?;
-                }
-                if borrowed.lifted_caps_lock {
-                    x.set_caps_lock(true)?;
-                }
-                x.sync()
+                borrowed.lock().take();
+                x.undo_changes()
             })
             .await
     }

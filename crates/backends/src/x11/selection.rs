@@ -74,6 +74,8 @@ impl Ownership {
     fn replace(&mut self, content: Option<Offered>) {
         if let Some((_, earlier)) = std::mem::replace(&mut self.content, content) {
             earlier.replaced.store(true, Ordering::Relaxed);
+            // A reader that has not finished with the content before last never will.
+            self.transfers.retain(|_, (.., offer)| Arc::ptr_eq(offer, &earlier));
         }
     }
 

@@ -98,10 +98,13 @@ impl Own {
                     toml::to_string(&settings).context("writing TOML")?
                 });
             }
-            Self::Serve { socket_on_stdin } => block_on(daemon::serve(
-                named()?.or_else(|| Private::around(&own_session())),
-                socket_on_stdin,
-            ))?,
+            Self::Serve { socket_on_stdin } => {
+                let desktop = named()?.or_else(|| Private::around(&own_session()));
+                if desktop.is_some() && !socket_on_stdin {
+                    model::bail!(InvalidArgument, "a private desktop runs its own daemon; use desktop start");
+                }
+                block_on(daemon::serve(desktop, socket_on_stdin))?;
+            }
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut super::command(), "computer-use", &mut script);
@@ -200,7 +203,7 @@ fn self_test(common: &Common, options: &conformance::Options) -> Result<ExitCode
         Choice::Private(desktop) => {
             crate::choice::start(desktop, &settings::load()?.private_desktop)?.enter(&mut again)
         }
-        Choice::Login(session) => drop(again.envs(&session.variables)),
+        Choice::Login(session) => drop(again.env_remove("WAYLAND_DISPLAY").envs(&session.variables)),
     }
     Err(std::os::unix::process::CommandExt::exec(&mut again)).context("starting the scenarios")
 }

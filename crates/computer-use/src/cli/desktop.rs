@@ -67,7 +67,7 @@ impl ShapeArguments {
     }
 }
 
-fn facts(Running { session, shape, pid }: &Running) -> Value {
+fn facts(Running { session, shape, pid, .. }: &Running) -> Value {
     json!({
         "name": session.private, "width": shape.width, "height": shape.height, "scale": shape.scale, "pid": pid,
         "home": session.get("HOME"), "runtime_dir": session.get("XDG_RUNTIME_DIR"),

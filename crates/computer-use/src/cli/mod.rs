@@ -37,7 +37,9 @@ fn command() -> Command {
 
 pub fn run() -> ExitCode {
     let matches = command().get_matches();
-    let desktop = matches.get_one::<String>("desktop").filter(|name| !name.is_empty()).cloned();
+    let is_from_variable = matches.value_source("desktop") == Some(clap::parser::ValueSource::EnvVariable);
+    let desktop =
+        matches.get_one::<String>("desktop").filter(|name| !(name.is_empty() && is_from_variable)).cloned();
     let common = Common { desktop, json: matches.get_flag("json") };
     dispatch(&matches, &common)
         .unwrap_or_else(|error| finish(Reply::failure(error, InputSent::None), &common))

@@ -25,7 +25,7 @@ fn tool_for(command: &str) -> Result<&'static Definition> {
 
 pub fn commands() -> impl Iterator<Item = Command> {
     // Making every schema would take longer than most calls, so only a command that is named gets its own.
-    let wants_all = !std::env::args().skip(1).any(|word| {
+    let wants_all = !std::env::args_os().skip(1).filter_map(|word| word.into_string().ok()).any(|word| {
         SHORT_NAMES.iter().any(|(_, short)| *short == word)
             || word == "mcp"
             || word == "serve"
@@ -84,10 +84,31 @@ pub fn call(command: &str, matches: &ArgMatches, common: &Common) -> Result<Repl
     crate::settings::load()?;
     let tool = tool_for(command)?;
     let mut arguments = arguments(tool, matches);
+    // Text may begin with a hyphen, but after an empty variable in a script these are not meant as text.
+    let is_stray_flag = |value: &str| {
+        (value == "--json" || value.starts_with("--desktop")) && std::env::args_os().any(|word| word == value)
+    };
+    if let Some((name, _)) = arguments.iter().find(|(_, value)| value.as_str().is_some_and(is_stray_flag)) {
+        model::bail!(
+            InvalidArgument,
+            "--{0} has no value; to give it one that looks like a flag, write --{0}=VALUE",
+            kebab(name)
+        );
+    }
     let output = matches.try_get_one::<PathBuf>("output").ok().flatten();
     if tool.name == "get_app_state" {
-        arguments.extend(matches.get_one::<String>("app").map(|app| (APP.into(), app.as_str().into())));
+        // In `state --verbose firefox`, the last word is not the flag's value.
+        let is_app =
+            |value: &Value| value.as_str().is_some_and(|word| word.to_lowercase().parse::<bool>().is_err());
+        let taken = ["verbose", "interactive_only"].into_iter().find_map(|flag| {
+            Some(std::mem::replace(arguments.get_mut(flag).filter(|value| is_app(value))?, true.into()))
+        });
+        let app = matches.get_one::<String>("app").map(|app| app.as_str().into()).or(taken);
+        arguments.extend(app.map(|app| (APP.into(), app)));
         arguments.entry("include_screenshot").or_insert(output.is_some().into());
+    }
+    if tool.effect == engine::Effect::Acts && output.is_some() {
+        arguments.entry("screenshot_after").or_insert(true.into());
     }
     if let Some(extension) =
         output.filter(|_| tool.name != "clipboard_read").and_then(|file| file.extension()?.to_str())

@@ -40,13 +40,10 @@ pub async fn serve(desktop: Option<Private>, socket_on_stdin: bool) -> Result<()
     let mut settings = Watched::new();
     // With bad settings it still runs, so that each call can say what is wrong with them.
     crate::logging::start(settings.current().unwrap_or_default().daemon.log_level);
-    let private = desktop.as_ref().map(|desktop| crate::choice::Choice::Private(desktop.clone()));
-    let private = match private {
-        Some(choice) if socket_on_stdin => {
-            Some(choice.existing().ok_or_else(|| model::error!(Unavailable, "the desktop has ended"))?)
-        }
-        choice => choice.map(|choice| choice.session()).transpose()?,
+    let running = |desktop: &Private| {
+        desktop.running().ok_or_else(|| model::error!(Unavailable, "the desktop has ended"))
     };
+    let private = desktop.as_ref().map(running).transpose()?.map(|running| running.session);
     let listener =
         listener::open(&socket_path(private.as_ref().unwrap_or(&desktops::own_session()))?, socket_on_stdin)?;
     let daemon = Rc::new(Daemon {
@@ -127,6 +124,8 @@ impl Daemon {
         }
         let session = self.private.as_ref().unwrap_or(session);
         let mut engines = self.engines.borrow_mut();
+        // A new login on the same display has a new cookie.
+        engines.retain(|_, engine| !engine.is_disconnected());
         let engine = engines.entry([session.display(), session.bus_address()]);
         Ok(engine
             .or_insert_with(|| {

@@ -7,5 +7,5 @@ mod paste;
 mod typing;
 
 pub use devices::{Borrowed, Devices, Held};
-pub use paste::{read_text, text_content};
+pub use paste::{public_types, read_text, text_content};
 pub use typing::{Text, Typing};

@@ -26,6 +26,15 @@ pub fn text_content(text: &str) -> Content {
     TEXT_TYPES.iter().map(|mime_type| (mime_type.to_string(), data.clone())).collect()
 }
 
+/// The types on offer, unless a password manager has marked the content.
+pub async fn public_types(clipboard: &dyn Clipboard) -> Result<Vec<String>> {
+    let types = clipboard.types().await?;
+    if types.iter().any(|offered| offered == NO_HISTORY.0) {
+        bail!(Denied, "the clipboard holds what a password manager has marked as secret");
+    }
+    Ok(types)
+}
+
 /// The clipboard's text, given the types that it offers.
 pub async fn read_text(clipboard: &dyn Clipboard, types: &[String]) -> Result<Option<String>> {
     let offered = |wanted: &str| types.iter().find(|offered| offered.eq_ignore_ascii_case(wanted));

@@ -113,8 +113,8 @@ impl ElementTarget {
     }
 
     /// One look, with no waiting.
-    pub async fn look(&self, call: &Call, window: &WindowTarget, acting: bool) -> Result<Element> {
-        self.find(call, window, if acting { Purpose::Act } else { Purpose::Read }).await
+    pub async fn look(&self, call: &Call, window: &WindowTarget) -> Result<Element> {
+        self.find(call, window, Purpose::Read).await
     }
 
     async fn find(&self, call: &Call, window: &WindowTarget, purpose: Purpose) -> Result<Element> {

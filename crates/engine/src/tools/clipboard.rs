@@ -7,7 +7,7 @@ use model::CLIPBOARD_LIMIT;
 use super::prelude::*;
 use super::search::paged;
 use crate::Image;
-use crate::input::{read_text, text_content};
+use crate::input::{public_types, read_text, text_content};
 use crate::reply::PAGE_BYTES;
 
 const IMAGE_TYPES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
@@ -29,10 +29,7 @@ impl Tool for ClipboardRead {
     async fn run(&self, call: &Call) -> Result<Reply> {
         let clipboard = route(&call.capabilities.clipboard)?;
         call.settle().await?;
-        let types = clipboard.types().await?;
-        if types.iter().any(|offered| offered == "x-kde-passwordManagerHint") {
-            bail!(Denied, "the clipboard holds what a password manager has marked as secret");
-        }
+        let types = public_types(clipboard).await?;
         let mut reply = Reply::ok().with("types", types.as_slice());
         let Some(mime_type) = &self.mime_type else {
             return Ok(match read_text(clipboard, &types).await? {

@@ -1,6 +1,6 @@
 //! Finding and reading text.
 
-use accessibility::{Kind, Node, Presence, Role, Scope, Selector, Tree};
+use accessibility::{EMBEDDED_OBJECT, Kind, Node, Presence, Role, Scope, Selector, Tree};
 use model::{Code, Window};
 
 use super::prelude::*;
@@ -34,6 +34,7 @@ pub struct Findings {
     /// The first of them.
     pub matches: Vec<Value>,
     total: usize,
+    pub has_tree: bool,
     /// Why a window was searched by its tree alone.
     unseen: Option<String>,
 }
@@ -61,13 +62,13 @@ pub async fn search(
         findings.add(call.read_pixels(Subject::Screen).await?.matches(query).into_iter());
         return Ok(findings);
     }
-    let (windows, mut has_tree) = (call.windows_to_search(target).await?, false);
+    let windows = call.windows_to_search(target).await?;
     for window in &windows {
         let read = match call.search_window(window, selector, false).await {
             Err(error) if error.code == Code::Unsupported => continue,
             read => read?,
         };
-        has_tree = true;
+        findings.has_tree = true;
         findings.total += read.tree.unread_matches;
         findings.add(selector.search(&read.tree).into_iter().map(|at| call.match_facts(&read, at)));
     }
@@ -81,7 +82,7 @@ pub async fn search(
     }
     match failure {
         // Not having looked must not pass for not having found.
-        Some(error) if !has_tree && findings.total == 0 => Err(error),
+        Some(error) if !findings.has_tree && findings.total == 0 => Err(error),
         failure => Ok(Findings { unseen: failure.map(|error| error.message), ..findings }),
     }
 }
@@ -137,7 +138,9 @@ async fn words_in(tree: &Tree) -> Result<String> {
         let node = &tree.nodes[at];
         let words = match (&node.value, node.label()) {
             _ if node.presence == Presence::Folded => continue,
-            (Some(_), _) if node.kind() == Kind::Field => whole_text(node).await?,
+            (Some(_), _) if node.kind() == Kind::Field => {
+                whole_text(node).await?.replace(EMBEDDED_OBJECT, "")
+            }
             (Some(value), label) if label != value && !label.is_empty() => format!("{label}: {value}"),
             (value, label) => value.as_deref().unwrap_or(label).into(),
         };
@@ -182,12 +185,18 @@ async fn source_in_element(call: &Call, element: Element) -> Result<Source> {
         bail!(Denied, "a password field is never read");
     }
     if node.kind() == Kind::Field && node.interfaces.text {
-        return whole_text(node).await.map(Source::Tree);
+        let text = whole_text(node).await?;
+        // A rich editor has its paragraphs as children.
+        if !text.contains(EMBEDDED_OBJECT) {
+            return Ok(Source::Tree(text));
+        }
     }
     let tree = accessibility::read_part(&node.object).await?;
     let name = if is_canvas(node) { "" } else { &node.name };
     let inside = Some(words_in(&tree).await?).filter(|inside| !inside.is_empty());
-    if let Some(text) = inside.or(node.value.clone()).or((!name.is_empty()).then(|| name.into())) {
+    let own = tree.nodes.first().and_then(|top| top.value.clone());
+    let text = if node.kind() == Kind::Content { own.or(inside) } else { inside.or(own) };
+    if let Some(text) = text.or((!name.is_empty()).then(|| name.into())) {
         return Ok(Source::Tree(text));
     }
     let shown = call.bring_into_view(&element, &call.surroundings(&element).await?).await?;

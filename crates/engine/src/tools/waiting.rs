@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use accessibility::{Presence, Selector};
+use accessibility::Selector;
 use model::{Code, Rect};
 use tokio::time::Instant;
 
 use super::prelude::*;
 use super::search::search;
-use crate::input::read_text;
+use crate::input::{public_types, read_text};
 use crate::screen::Watcher;
 use crate::target::{details, is_named};
 
@@ -60,26 +60,28 @@ impl WaitFor {
     async fn look(&self, call: &Call, clipboard_at_start: &Option<String>) -> Result<Option<Reply>> {
         let query = self.query.as_deref();
         match self.condition {
-            Condition::Element => match self.element().look(call, &self.window, false).await {
-                Err(several)
-                    if several.code == Code::Ambiguous
-                        && several.facts["candidates"][0].get("element_index").is_some() =>
-                {
-                    Ok(Some(Reply::ok().with("matches", several.facts["candidates"].clone())))
+            Condition::Element if self.element.element_index.is_some() => {
+                let element = absent(self.element().look(call, &self.window).await)?;
+                Ok(element.map(|element| {
+                    Reply::ok().with("element", element.line()).with("element_index", element.index)
+                }))
+            }
+            Condition::Element | Condition::Text => {
+                let (mut selector, in_pixels) = match self.condition {
+                    Condition::Text => (Selector::new(None, None, query, &[])?, query),
+                    _ => (self.element().selector()?, None),
+                };
+                selector.open_only = true;
+                let found = absent(search(call, &self.window, &selector, in_pixels).await)?;
+                if self.gone && in_pixels.is_none() && found.as_ref().is_some_and(|found| !found.has_tree) {
+                    bail!(Unsupported, "the window has no accessibility tree; wait for text instead");
                 }
-                looked => {
-                    let element = absent(looked)?.filter(|element| element.node.presence < Presence::Folded);
-                    Ok(element.map(|element| {
-                        Reply::ok().with("element", element.line()).with("element_index", element.index)
-                    }))
-                }
-            },
-            Condition::Text => {
-                let found =
-                    absent(search(call, &self.window, &Selector::new(None, None, query, &[])?, query).await)?;
-                Ok(found
-                    .and_then(|found| found.matches.into_iter().next())
-                    .map(|first| Reply::ok().with("match", first)))
+                let first = found.and_then(|found| found.matches.into_iter().next());
+                Ok(first.map(|first| {
+                    Reply::ok()
+                        .with_some("element_index", first.get("element_index").cloned())
+                        .with("match", first)
+                }))
             }
             Condition::Window | Condition::Focus => {
                 let all = call.windows().await?;
@@ -126,7 +128,7 @@ impl WaitFor {
 
 async fn clipboard_text(call: &Call) -> Result<Option<String>> {
     let clipboard = route(&call.capabilities.clipboard)?;
-    read_text(clipboard, &clipboard.types().await?).await
+    read_text(clipboard, &public_types(clipboard).await?).await
 }
 
 impl Tool for WaitFor {
