@@ -165,7 +165,11 @@ async fn borrowed_name(node: &Node) -> Result<Option<String>> {
     };
     let (label, placeholder, description) = tokio::join!(label, placeholder, object.description());
     let names = [optional(label)?, optional(placeholder)?, optional(description)?];
-    Ok(names.into_iter().flatten().map(|name| name.trim().to_owned()).find(|name| !name.is_empty()))
+    Ok(names
+        .into_iter()
+        .flatten()
+        .map(|name| name.trim().to_owned())
+        .find(|name| !name.is_empty() && !name.starts_with("Gtk")))
 }
 
 /// The row and column, from 0, of an address such as `B7`.

@@ -104,7 +104,13 @@ impl<O> Writer<'_, O> {
             // Its parts have lines of their own.
             _ if node.role == Role::TableCell && !node.children.is_empty() => false,
             _ if node.role == Role::TableCell => {
-                !label.is_empty()
+                let is_echo = at.checked_sub(1).map(|last| &nodes[last]).is_some_and(|last| {
+                    last.parent == node.parent
+                        && last.table_row.is_none()
+                        && last.role == node.role
+                        && last.label() == label
+                });
+                (!label.is_empty() && !is_echo)
                     || node.has(State::Checkable)
                     || node.has(State::Editable)
                     || node.has(State::Focused)

@@ -10,7 +10,7 @@ use model::{Rect, Result, error};
 use crate::bulk::{Bulk, Listed};
 use crate::object::optional;
 use crate::roles::folds;
-use crate::{Node, Object, Presence, Toolkit, Tree, details};
+use crate::{Kind, Node, Object, Presence, Toolkit, Tree, details};
 
 const MOST_NODES: usize = 100_000;
 const MOST_CHILDREN: usize = 20_000;
@@ -88,6 +88,14 @@ impl Setting {
     }
 }
 
+/// Older GTK 4 calls a widget that has no name by its class, such as `GtkImage`.
+fn is_class_name(node: &Node) -> bool {
+    let is_one_word = node.name.chars().all(|c| c.is_ascii_alphabetic());
+    let humps = node.name.chars().filter(char::is_ascii_uppercase).count();
+    let is_toolkits = node.name.starts_with("Gtk") || node.name.starts_with("Adw");
+    is_one_word && (2..node.name.len() / 2).contains(&humps) && (is_toolkits || node.kind() == Kind::Layout)
+}
+
 enum Visit {
     Passed(Presence),
     Read(Box<Node>, Option<usize>),
@@ -110,13 +118,18 @@ impl Reader {
         let mut extents = None;
         // These toolkits say that an element is showing wherever it has been scrolled to.
         if presence == Presence::Shown && matches!(self.toolkit, Toolkit::Gtk4 | Toolkit::Qt) {
-            extents = optional(object.extents().await)?.filter(|extents| extents.is_known());
+            extents = optional(object.extents().await)?;
+            // Older GTK 4 lists the pages of a stack that are not on top, with no size.
+            if extents.take_if(|extents| !extents.is_known()).is_some() && !states.contains(State::Showing) {
+                presence = Presence::Hidden;
+            }
             if extents.zip(setting.clip).is_some_and(|(own, clip)| own.0.intersection(clip).is_none()) {
                 presence = Presence::ScrolledAway;
             }
         }
         if !self.wants(presence, setting) {
-            return Ok(Visit::Passed(presence));
+            let is_ornament = listed.is_some_and(|listed| listed.node.kind() == Kind::Ornament);
+            return Ok(Visit::Passed(if is_ornament { Presence::Hidden } else { presence }));
         }
         let (node, child_count) = match listed {
             Some(Listed { node, child_count }) => (node, child_count),
@@ -125,7 +138,9 @@ impl Reader {
                 (node, Some(count))
             }
         };
-        Ok(Visit::Read(Box::new(Node { presence, extents, ..node }), child_count))
+        let name =
+            if self.toolkit == Toolkit::Gtk4 && is_class_name(&node) { String::new() } else { node.name };
+        Ok(Visit::Read(Box::new(Node { name, presence, extents, ..node }), child_count))
     }
 
     async fn children(&self, node: &Node, count: Option<usize>) -> Result<Children> {

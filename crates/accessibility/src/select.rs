@@ -218,7 +218,11 @@ impl Selector {
                 is_other_role,
             )
         };
-        let found = self.matches(tree);
+        let mut found = self.matches(tree);
+        // What nobody can see is not meant by a part of its name.
+        found.retain(|&(at, likeness)| {
+            tree.nodes[at].presence != Presence::Folded || likeness <= Likeness::Plain
+        });
         let best = found.iter().map(rank).min();
         found.iter().filter(|found| Some(rank(found)) == best).map(|(at, _)| *at).collect()
     }
@@ -274,6 +278,12 @@ mod tests {
     fn a_field_beats_its_label_and_a_button_beats_a_closed_menu() {
         assert_eq!(best("frame\n label|Name\n text|Name:", None, "Name"), [2]);
         assert_eq!(best("frame\n menu|File\n  menu item|Open|folded\n button|Open", None, "Open"), [3]);
+    }
+
+    #[test]
+    fn a_closed_menus_item_takes_its_whole_name() {
+        let sketch = "frame\n menu|Edit\n  menu item|Delete All…|folded";
+        assert_eq!((best(sketch, None, "Delete"), best(sketch, None, "delete all")), (vec![], vec![2]));
     }
 
     #[test]

@@ -68,6 +68,8 @@ pub struct Engine {
     pub(crate) devices: Devices,
     pub(crate) elements: RefCell<Elements>,
     pub(crate) frames: Frames,
+    /// The index of the field that last had the focus.
+    pub(crate) last_field: Cell<Option<u64>>,
     pub(crate) images: RefCell<Images>,
     pub(crate) reader: Rc<Reader>,
 }
@@ -86,6 +88,7 @@ impl Engine {
             devices: Devices::default(),
             elements: RefCell::default(),
             frames: Frames::default(),
+            last_field: Cell::default(),
             images: RefCell::default(),
             reader: Rc::default(),
         })

@@ -53,11 +53,21 @@ impl Call {
     /// The field that has the focus, if the application says so promptly.
     pub async fn focused_field(&self, window: &Window) -> Option<Element> {
         let look = async {
-            let read = self.read_window_now(window, Scope::InView).await.ok()?;
             let is_it = |node: &accessibility::Node| {
                 node.has(State::Focused) && node.has(State::Editable) && node.interfaces.text
             };
-            Some(self.indexed(&read, read.tree.nodes.iter().rposition(is_it)?))
+            // It is usually the same as last time, and asking that one spares a large tree.
+            if let Some(index) = self.engine.last_field.get()
+                && let Ok(last) = self.element(index).await
+                && last.window.id == window.id
+                && is_it(&last.node)
+            {
+                return Some(last);
+            }
+            let read = self.read_window_now(window, Scope::InView).await.ok()?;
+            let field = self.indexed(&read, read.tree.nodes.iter().rposition(is_it)?);
+            self.engine.last_field.set(Some(field.index));
+            Some(field)
         };
         tokio::time::timeout(GLANCE, look).await.ok()?
     }
