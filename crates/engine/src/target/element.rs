@@ -194,9 +194,11 @@ async fn select(call: &Call, target: &WindowTarget, selector: &Selector) -> Resu
         matches.retain(is_whole);
     }
     match matches.as_slice() {
-        [] => {
-            Err(error!(NotFound, "no {selector} in {}; try find or get_app_state", quoted(&windows[0].title)))
-        }
+        [] => Err(error!(
+            NotFound,
+            "no {selector} in {}; try find or get_app_state. Some menus are empty until they are opened",
+            quoted(&windows[0].title)
+        )),
         [(read, at)] => Ok(call.indexed(read, *at)),
         several => {
             let candidates: Vec<_> =

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use model::{Code, Error, Result, Window, WindowId, bail, error, program_name, shortened};
+use model::{Code, Error, Phrase, Result, Window, WindowId, bail, error, program_name, shortened};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -23,7 +23,7 @@ pub struct WindowTarget {
     /// The X11 class, or else the application's id.
     #[schemars(length(min = 1, max = 1000))]
     pub wm_class: Option<String>,
-    /// The exact title, or else a part of it in any letter case.
+    /// The exact title, or else whole words or a part of it, in any letter case.
     #[schemars(length(min = 1, max = 1000))]
     pub title: Option<String>,
     /// The same as title.
@@ -125,11 +125,9 @@ impl WindowTarget {
                 && [&self.app_id, &self.wm_class].into_iter().flatten().all(|name| is_named(window, name))
         });
         for title in [&self.title, &self.window_title].into_iter().flatten() {
-            let (has_exact, lower) =
-                (found.iter().any(|window| window.title == *title), title.to_lowercase());
-            found.retain(|window| {
-                if has_exact { window.title == *title } else { window.title.to_lowercase().contains(&lower) }
-            });
+            let wanted = Phrase::new("title", title)?;
+            let best = found.iter().filter_map(|window| wanted.likeness(&window.title)).min();
+            found.retain(|window| best.is_some() && wanted.likeness(&window.title) == best);
         }
         if self.names_terminal() {
             let fits = |terminal: Terminal, window| {
