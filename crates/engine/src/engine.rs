@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use accessibility::Registry;
 use async_trait::async_trait;
-use model::{Blocker, Capabilities, Result, Session, Settings, error};
+use model::{Blocker, Capabilities, Result, Session, Settings, WindowId, error};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -70,6 +70,8 @@ pub struct Engine {
     pub(crate) frames: Frames,
     /// The index of the field that last had the focus.
     pub(crate) last_field: Cell<Option<u64>>,
+    /// The window whose tree was last waited for.
+    pub(crate) treeless: Cell<Option<WindowId>>,
     pub(crate) images: RefCell<Images>,
     pub(crate) reader: Rc<Reader>,
 }
@@ -89,6 +91,7 @@ impl Engine {
             elements: RefCell::default(),
             frames: Frames::default(),
             last_field: Cell::default(),
+            treeless: Cell::default(),
             images: RefCell::default(),
             reader: Rc::default(),
         })

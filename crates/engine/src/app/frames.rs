@@ -239,7 +239,14 @@ impl Call {
     ) -> Result<WindowTree> {
         let first = match read().await {
             Err(error) if lacks_tree(&error) => {
-                retry(self.registration_time(window), lacks_tree, &read).await
+                // One wait for a window is enough to know that its application will not register.
+                let was_awaited = self.engine.treeless.replace(Some(window.id)) == Some(window.id);
+                retry(
+                    if was_awaited { Duration::ZERO } else { self.registration_time(window) },
+                    lacks_tree,
+                    &read,
+                )
+                .await
             }
             first => first,
         }?;

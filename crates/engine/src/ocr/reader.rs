@@ -8,10 +8,11 @@ use futures_util::future::try_join_all;
 use media::View;
 use media::ocr::{Memory, Page, Piece, Text};
 use model::{Blocker, Context, Result, Size};
-use tokio::sync::Mutex;
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::task::{AbortHandle, spawn_blocking, spawn_local};
 
 use super::tesseract::{Tesseract, Worker};
+use crate::Engine;
 use crate::call::Call;
 
 /// A worker holds some tens of megabytes.
@@ -32,8 +33,8 @@ pub struct Reader {
     release: Cell<Option<AbortHandle>>,
 }
 
-pub async fn find_tesseract(call: &Call) -> Result<Tesseract, Blocker> {
-    Tesseract::find(call.engine.host.find_program("tesseract"), &call.settings.ocr.languages).await
+pub async fn find_tesseract(engine: &Engine, languages: &[String]) -> Result<Tesseract, Blocker> {
+    Tesseract::find(engine.host.find_program("tesseract"), languages).await
 }
 
 impl Running {
@@ -55,25 +56,43 @@ impl Running {
 }
 
 impl Reader {
-    /// The text of `view` drawn at `size`, and how many pieces of it had to be recognised.
-    pub async fn read(self: &Rc<Self>, call: &Call, view: View, size: Size) -> Result<(Text, usize)> {
+    /// Starts the workers, which load their models while the caller goes on.
+    async fn start(
+        self: &Rc<Self>,
+        engine: &Engine,
+        wanted: &[String],
+    ) -> Result<MappedMutexGuard<'_, Running>> {
         let mut running = self.running.lock().await;
-        let wanted = &call.settings.ocr.languages;
-        let running = match &mut *running {
-            Some(running) if running.wanted == *wanted => running,
-            outdated => outdated.insert(Running {
-                wanted: wanted.clone(),
-                tesseract: find_tesseract(call).await.map_err(|blocker| model::Error::from(&blocker))?,
+        let current = match running.take().filter(|running| running.wanted == wanted) {
+            Some(current) => current,
+            None => Running {
+                wanted: wanted.into(),
+                tesseract: find_tesseract(engine, wanted)
+                    .await
+                    .map_err(|blocker| model::Error::from(&blocker))?,
                 idle: Vec::new(),
                 memory: Memory::default(),
-            }),
+            },
         };
+        let mut running = MutexGuard::map(running, |running| running.insert(current));
         self.release_later();
-        // They load their models while the page is being cut up.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         while running.idle.len() < cores.min(MOST_WORKERS) {
-            running.idle.push(running.tesseract.start()?);
+            let worker = running.tesseract.start()?;
+            running.idle.push(worker);
         }
+        Ok(running)
+    }
+
+    /// For when a read is likely to follow: loading the models takes as long as the reading.
+    pub fn warm_up(call: &Call) {
+        let (engine, settings) = (call.engine.clone(), call.settings.clone());
+        spawn_local(async move { engine.reader.start(&engine, &settings.ocr.languages).await.map(drop) });
+    }
+
+    /// The text of `view` drawn at `size`, and how many pieces of it had to be recognised.
+    pub async fn read(self: &Rc<Self>, call: &Call, view: View, size: Size) -> Result<(Text, usize)> {
+        let mut running = self.start(&call.engine, &call.settings.ocr.languages).await?;
         let page = spawn_blocking(move || view.render(size).map(|image| Page::new(&image)));
         let page = page.await.context("finding text")??;
 

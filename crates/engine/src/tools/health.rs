@@ -40,7 +40,7 @@ impl Tool for Doctor {
             blockers.extend(route.err().filter(|blocker| !blockers.contains(blocker)));
         }
         // No blocker, since everything else works without it.
-        let ocr = match find_tesseract(call).await {
+        let ocr = match find_tesseract(engine, &call.settings.ocr.languages).await {
             Ok(tesseract) => json!({ "route": "tesseract", "languages": tesseract.languages }),
             Err(why) => json!({ "missing": why.problem, "fix": why.fix }),
         };

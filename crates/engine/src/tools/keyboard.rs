@@ -134,6 +134,13 @@ impl Tool for TypeText {
             self.with_keys(call, &text).await?
         };
         call.all_sent();
+        // A command has been run, and its output is in pixels.
+        if self.text.ends_with('\n')
+            && field.is_none()
+            && call.subject.borrow().as_ref().is_some_and(crate::target::is_terminal)
+        {
+            crate::ocr::Reader::warm_up(call);
+        }
         let value_before = field.as_ref().map(|field| field.element.node.value.clone());
         let (verified, element) = match field {
             Some(field) => field.after(&text.whole()).await,

@@ -148,6 +148,7 @@ impl Tool for GetAppState {
             (Ok(()), Ok(())) => Ok(reply),
             (Ok(()), Err(error)) => Ok(reply.with("no_screenshot", error.message)),
             (Err(error), Ok(())) if error.code == Code::Unsupported => {
+                crate::ocr::Reader::warm_up(call);
                 Ok(reply.with("no_tree", error.message))
             }
             (Err(error), _) => Err(error),
