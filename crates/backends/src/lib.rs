@@ -1,18 +1,24 @@
 //! The mechanisms behind the capability traits, a module each, and the probe that chooses among them.
 //!
-//! Nothing here knows about tools or MCP, and nothing runs a helper program.
+//! Nothing here knows about tools or MCP. The only program run is our own helper for COSMIC.
 
 mod bus;
+mod cosmic;
 mod deadline;
+mod devices;
 mod ei;
 mod gnome;
+mod hyprland;
 mod i3_ipc;
 mod kwin;
 mod layout;
+mod niri;
 mod pipewire;
 mod portal;
 mod probe;
+mod request_socket;
 mod scripted;
+mod selkies;
 mod shared_memory;
 mod sharing;
 mod sway;

@@ -38,6 +38,7 @@ impl From<Listed> for Window {
             fullscreen: listed.fullscreen,
             workspace: listed.workspace,
             x11: listed.x11,
+            ..Window::default()
         }
     }
 }

@@ -28,6 +28,7 @@ struct Node {
     visible: Option<bool>,
     pid: Option<i64>,
     app_id: Option<String>,
+    foreign_toplevel_identifier: Option<String>,
     window_properties: Option<X11Properties>,
     nodes: Vec<Node>,
     /// Bottom first.
@@ -88,6 +89,8 @@ impl Node {
             fullscreen: self.fullscreen_mode != 0,
             workspace: workspace.filter(|name| *name != SCRATCHPAD).map(String::from),
             x11: self.shell.as_deref() == Some("xwayland"),
+            identifier: self.foreign_toplevel_identifier.clone(),
+            size: None,
         }
     }
 }

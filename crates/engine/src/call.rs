@@ -97,6 +97,7 @@ impl Call {
             window.bounds = window.bounds.map(|bounds| monitors.to_desktop(bounds));
             window.decorated = window.decorated.map(|bounds| monitors.to_desktop(bounds));
         }
+        self.find_owners(&mut windows).await;
         Ok(windows)
     }
 

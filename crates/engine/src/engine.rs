@@ -12,13 +12,14 @@ use model::{Blocker, Capabilities, Result, Session, Settings, WindowId, error};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use crate::app::{Elements, Frames};
+use crate::app::{Elements, Frames, Owners};
 use crate::call::Call;
 use crate::catalog::Prepared;
 use crate::client::Client;
 use crate::input::Devices;
 use crate::ocr::Reader;
 use crate::screen::Images;
+use crate::target::Places;
 use crate::wait::millis;
 use crate::{Caller, Counters, Effect, Held, InputSent, Object, Reply, tool_named};
 
@@ -72,6 +73,8 @@ pub struct Engine {
     pub(crate) last_field: Cell<Option<u64>>,
     /// The window whose tree was last waited for.
     pub(crate) treeless: Cell<Option<WindowId>>,
+    pub(crate) owners: Owners,
+    pub(crate) places: Places,
     pub(crate) images: RefCell<Images>,
     pub(crate) reader: Rc<Reader>,
 }
@@ -92,6 +95,8 @@ impl Engine {
             frames: Frames::default(),
             last_field: Cell::default(),
             treeless: Cell::default(),
+            owners: Owners::default(),
+            places: Places::default(),
             images: RefCell::default(),
             reader: Rc::default(),
         })

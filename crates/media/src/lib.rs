@@ -4,6 +4,7 @@
 
 mod compare;
 mod compose;
+mod edges;
 mod encode;
 mod marks;
 pub mod ocr;
@@ -11,6 +12,7 @@ mod pixels;
 
 pub use compare::changed_area;
 pub use compose::{Shot, View};
+pub use edges::{Edges, unchanged_block};
 pub use encode::{Encoded, Limits, encode};
 pub use image::RgbImage;
 pub use marks::Mark;

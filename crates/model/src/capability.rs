@@ -40,13 +40,24 @@ pub trait Windows: Route {
     /// Asks for a change. The caller reads back whether it happened.
     async fn change(&self, window: &Window, change: &WindowChange) -> Result<()>;
 
-    /// Finds the bounds of a visible window that [`Windows::list`] gave none for.
+    /// Narrows down where the focused window is, if [`Windows::list`] gave it no bounds: to an area that
+    /// holds it with its decorations, and no other window of its size. It may disturb the focus or the view.
     async fn locate(&self, window: &Window) -> Result<Rect> {
         bail!(
             Unsupported,
             "this desktop does not say where window {} is; click by position instead",
             window.id
         )
+    }
+
+    /// Types into a window without focusing it. Returns how many of the first `symbols` it sent, one at least.
+    async fn type_into(&self, _window: &Window, _symbols: &[Keysym]) -> Result<usize> {
+        bail!(Unsupported, "this desktop sends keys only to the focused window; leave out background")
+    }
+
+    /// Whether [`Windows::type_into`] works for this window.
+    fn can_type_into(&self, _window: &Window) -> bool {
+        false
     }
 
     /// Returns once the window has taken in all input sent so far, if there is a way to ask it.

@@ -27,6 +27,8 @@ pub struct Window {
     pub bounds: Option<Rect>,
     /// `bounds` with the compositor's title bar and border, where they are known.
     pub decorated: Option<Rect>,
+    /// The size of `bounds`, where the compositor tells that but no position.
+    pub size: Option<Size>,
     /// False when minimized, on another workspace or behind a tab.
     pub visible: bool,
     pub maximized: bool,
@@ -34,6 +36,15 @@ pub struct Window {
     pub workspace: Option<String>,
     /// Drawn through an X server, which may be XWayland.
     pub x11: bool,
+    /// Its name in `ext-foreign-toplevel-list`, by which it can be captured.
+    pub identifier: Option<String>,
+}
+
+impl Window {
+    /// Whether a pointer can be aimed at it as it is. One that has no bounds is found only while in front.
+    pub fn is_within_reach(&self) -> bool {
+        self.visible && (self.bounds.is_some() || self.focused)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

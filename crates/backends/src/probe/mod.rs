@@ -1,6 +1,7 @@
 //! Choosing a route for each capability by what the desktop advertises, never by its name.
 
 mod bus;
+mod devices;
 mod wayland;
 mod x11;
 
@@ -26,6 +27,7 @@ pub async fn probe(session: &Session, settings: &Settings, earlier: Option<Capab
             "Log in again, or use a private desktop with --desktop NAME.",
         ))
     });
+    let found = devices::with_last_resorts(session, settings, found).await;
     match earlier {
         Some(earlier) => first_of(earlier, found),
         None => found,

@@ -3,10 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use model::{Capabilities, Result, Session};
+use model::{Capabilities, Capture, Result, Session, Windows};
 
 use super::found;
+use crate::cosmic::Cosmic;
+use crate::hyprland::Hyprland;
 use crate::i3_ipc::Ipc;
+use crate::niri::Niri;
+use crate::request_socket::RequestSocket;
+use crate::selkies::Labwc;
 use crate::sway::Sway;
 use crate::wayland::{self, Wayland};
 
@@ -14,11 +19,36 @@ pub async fn probe(session: &Session, socket: &Path) -> Result<Capabilities> {
     const FIX: &str = "Use a supported desktop, or a private one with --desktop NAME.";
     let wayland = Wayland::connect(socket).await?;
     let outputs = wayland::Outputs::new(&wayland)?;
+    let keyboard = wayland::VirtualKeyboard::new(&wayland);
+    let capture: Result<Arc<dyn Capture>> = match wayland::ImageCopy::new(&wayland, &outputs) {
+        Ok(route) => Ok(route),
+        Err(_) => wayland::Screencopy::new(&wayland, &outputs).map(|route| route as _),
+    };
+    let find = |sockets: Vec<PathBuf>| sockets.into_iter().find(|path| wayland.also_listens_on(path));
+    let windows: Result<Arc<dyn Windows>> = if let Some(path) =
+        find(sockets(session, "SWAYSOCK", "sway-ipc."))
+    {
+        Ok(Arc::new(Sway(Ipc::new(path))))
+    } else if let Some(path) = find(hyprland_sockets(session)) {
+        Hyprland::new(RequestSocket::new(path), keyboard.clone().ok()).await.map(|route| Arc::new(route) as _)
+    } else if let Some(path) = find(sockets(session, "NIRI_SOCKET", "niri.")) {
+        Ok(Arc::new(Niri(RequestSocket::new(path))))
+    } else if wayland.offers("zcosmic_toplevel_info_v1") {
+        Cosmic::new(session, socket).map(|route| Arc::new(route) as _)
+    } else {
+        let labwc = find(entries(session.runtime_dir(), "labwc.sock").collect());
+        wayland::ForeignToplevels::new(&wayland, &outputs, capture.clone().ok()).map(
+            |toplevels| match labwc {
+                Some(path) => Arc::new(Labwc { socket: RequestSocket::new(path), toplevels }) as _,
+                None => toplevels as _,
+            },
+        )
+    };
     let capabilities = Capabilities {
-        windows: found(sway_socket(session, &wayland).map(|path| Arc::new(Sway(Ipc::new(path))) as _), FIX),
-        capture: found(wayland::Screencopy::new(&wayland, &outputs).map(|route| route as _), FIX),
+        windows: found(windows, FIX),
+        capture: found(capture, FIX),
         pointer: found(wayland::VirtualPointer::new(&wayland, &outputs).map(|route| route as _), FIX),
-        keyboard: found(wayland::VirtualKeyboard::new(&wayland).map(|route| route as _), FIX),
+        keyboard: found(keyboard.map(|route| route as _), FIX),
         clipboard: found(wayland::data_control(&wayland), FIX),
         outputs: Ok(outputs),
     };
@@ -26,14 +56,22 @@ pub async fn probe(session: &Session, socket: &Path) -> Result<Capabilities> {
     Ok(capabilities)
 }
 
-/// The IPC socket of this very compositor: `SWAYSOCK` may be left over from an outer or earlier one.
-fn sway_socket(session: &Session, wayland: &Wayland) -> Result<PathBuf> {
-    let siblings = session.runtime_dir().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
-    let named_so =
-        siblings.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with("sway-ipc."));
-    let mut candidates =
-        session.get("SWAYSOCK").map(PathBuf::from).into_iter().chain(named_so.map(|e| e.path()));
-    candidates
-        .find(|path| wayland.also_listens_on(path))
-        .ok_or_else(|| model::error!(Unsupported, "the compositor offers no way to list windows"))
+fn entries(folder: Option<&Path>, prefix: &str) -> impl Iterator<Item = PathBuf> {
+    let all = folder.and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    all.filter(move |entry| entry.file_name().to_string_lossy().starts_with(prefix)).map(|entry| entry.path())
+}
+
+/// Where a compositor's IPC may be: its variable may be unset, or left over from an outer or earlier one.
+fn sockets(session: &Session, variable: &str, prefix: &str) -> Vec<PathBuf> {
+    session
+        .get(variable)
+        .map(PathBuf::from)
+        .into_iter()
+        .chain(entries(session.runtime_dir(), prefix))
+        .collect()
+}
+
+fn hyprland_sockets(session: &Session) -> Vec<PathBuf> {
+    let instances = session.runtime_dir().map(|folder| folder.join("hypr"));
+    entries(instances.as_deref(), "").map(|instance| instance.join(".socket.sock")).collect()
 }

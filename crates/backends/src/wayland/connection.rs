@@ -132,6 +132,11 @@ impl Wayland {
         UnixStream::connect(path).is_ok_and(|socket| listener_of(&socket) == self.compositor)
     }
 
+    /// For an interface that we have no bindings for.
+    pub fn offers(&self, interface: &str) -> bool {
+        self.globals.lock().iter().any(|global| global.interface == interface)
+    }
+
     pub fn globals<I: Proxy>(&self) -> Vec<Global> {
         self.globals.lock().iter().filter(|global| global.interface == I::interface().name).cloned().collect()
     }

@@ -2,18 +2,27 @@
 
 mod connection;
 mod data_control;
+mod foreign_toplevel;
+mod image_copy;
 mod key_state;
 mod outputs;
 mod screencopy;
+mod seat;
+mod sheet;
 mod shm;
+mod silhouette;
+mod toplevel_list;
 mod virtual_keyboard;
 mod virtual_pointer;
 
 pub use connection::Wayland;
 pub use data_control::data_control;
+pub use foreign_toplevel::ForeignToplevels;
+pub use image_copy::ImageCopy;
 pub use key_state::is_caps_locked;
 pub use outputs::Outputs;
 pub use screencopy::Screencopy;
+pub use seat::{PointerGauge, keyboard_state, seat_keymap};
 pub use virtual_keyboard::VirtualKeyboard;
 pub use virtual_pointer::VirtualPointer;
 

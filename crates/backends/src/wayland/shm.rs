@@ -19,6 +19,12 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// With no padding between rows.
+    pub fn packed(size: Size, wire_format: Format) -> Option<Self> {
+        let format = Self::new(size, size.width * 4, wire_format)?.format;
+        Self::new(size, size.width * format.bytes_per_pixel() as u32, wire_format)
+    }
+
     /// Nothing if we cannot read the format.
     pub fn new(size: Size, stride: u32, wire_format: Format) -> Option<Self> {
         let format = match wire_format {

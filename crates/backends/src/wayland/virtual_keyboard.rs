@@ -92,12 +92,27 @@ impl VirtualKeyboard {
         Ok(Arc::new(keyboard))
     }
 
+    /// Makes ours the keymap that applications are told of, without sending them a key.
+    pub async fn become_current(&self) -> Result<()> {
+        const SHIFT: u32 = 1;
+        self.device.modifiers(SHIFT, 0, 0, 0);
+        self.device.modifiers(0, 0, 0, 0);
+        self.wayland.roundtrip().await
+    }
+
     fn upload(&self, keymap: &xkb::Keymap) -> Result<()> {
         let text = keymap.get_as_string(xkb::KEYMAP_FORMAT_TEXT_V1) + "\0";
         let mut file = anonymous_file()?;
         file.write_all(text.as_bytes()).context("writing the keymap")?;
         self.device.keymap(KeymapFormat::XkbV1.into(), file.as_fd(), text.len() as u32);
         Ok(())
+    }
+}
+
+impl Drop for VirtualKeyboard {
+    /// Left on the seat, its keymap could be taken for the person's.
+    fn drop(&mut self) {
+        self.device.destroy();
     }
 }
 

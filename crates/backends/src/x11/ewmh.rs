@@ -152,6 +152,7 @@ impl Server {
                 workspace: workspace
                     .map(|i| workspaces.get(i as usize).cloned().unwrap_or_else(|| (i + 1).to_string())),
                 x11: true,
+                ..Window::default()
             }))
         })
     }

@@ -100,7 +100,7 @@ impl Call {
             return self.hover_to_item(&element).await;
         }
         let mut may_raise = !around.in_popup;
-        if !element.window.visible {
+        if !element.window.is_within_reach() {
             element.window = self.activate(&element.window).await?;
             self.settle().await?;
             may_raise = false;

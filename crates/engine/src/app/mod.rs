@@ -7,6 +7,7 @@ mod frames;
 mod launcher;
 mod locate;
 mod menus;
+mod owners;
 mod reveal;
 mod view;
 
@@ -14,4 +15,5 @@ pub use elements::Elements;
 pub use field::Field;
 pub use frames::{Frames, WindowTree, has_toolkit};
 pub use launcher::Launcher;
+pub use owners::Owners;
 pub use view::TreeOptions;

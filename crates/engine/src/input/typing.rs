@@ -88,6 +88,31 @@ impl<'a> Typing<'a> {
         typing.all(paste).await.map_err(|error| error.with("typed", typing.typed))
     }
 
+    /// Types all of `text` into a window that need not have the focus.
+    pub async fn in_background(call: &'a Call, window: &'a Window, text: &'a Text) -> Result<()> {
+        let mut typing = Self { call, window: Some(window), text, typed: 0, last_reaction: Instant::now() };
+        if text.characters.iter().any(|c| c.len_utf16() > 1) && cuts_long_characters(window) {
+            return Err(error!(
+                Unsupported,
+                "that text must be pasted into this application; leave out background"
+            ));
+        }
+        call.require_unblocked(window).await?;
+        while typing.typed < text.symbols.len() {
+            if call.time_left().is_zero() {
+                return Err(typing
+                    .stopped(error!(Timeout, "the call ran out of time"))
+                    .with("typed", typing.typed));
+            }
+            let batch = &text.symbols[typing.typed..text.symbols.len().min(typing.typed + BATCH)];
+            call.sending();
+            let sent = route(&call.capabilities.windows)?.type_into(window, batch).await;
+            typing.typed += sent.map_err(|error| error.with("typed", typing.typed))?;
+            call.let_catch_up(window, PATIENCE).await;
+        }
+        Ok(())
+    }
+
     async fn all(&mut self, paste: bool) -> Result<&'static str> {
         let (call, text) = (self.call, self.text);
         let is_cut = text.characters.iter().any(|c| c.len_utf16() > 1)

@@ -42,6 +42,8 @@ impl Call {
             Subject::Detail(area) => (on_screen(area)?, monitors.scale_of(area), None),
             Subject::Window(window) => {
                 let bounds = self.bounds_of(&window).await?;
+                // Searching for it may have scrolled the view.
+                shots = shots.filter(|_| window.bounds.is_some());
                 let area = match self.seen_whole(&window, bounds, &monitors).await {
                     Ok(area) => area,
                     Err(covered) => {

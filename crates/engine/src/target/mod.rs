@@ -3,6 +3,7 @@
 mod element;
 mod point;
 mod region;
+mod search;
 mod stacking;
 mod terminal;
 mod window;
@@ -10,6 +11,7 @@ mod window;
 pub use element::{Element, ElementTarget};
 pub use point::{PointTarget, Space};
 pub use region::Region;
+pub use search::Places;
 pub use stacking::{topmost_at, uncovered};
 pub use terminal::is_terminal;
 pub use window::{WindowTarget, brief, details, is_named};

@@ -84,8 +84,12 @@ impl Space {
 
     /// As [`Self::place`], for input: all are on a monitor, and the first is on the window that was named.
     pub async fn aim(&self, call: &Call, target: &WindowTarget, points: &[Point]) -> Result<Vec<Point>> {
+        let named = target.resolve_if_given(call).await?;
+        if let Some(unplaced) = named.filter(|window| window.bounds.is_none() && !window.is_within_reach()) {
+            call.activate(&unplaced).await?;
+        }
         let (mut placed, mut window) = self.place(call, target, points).await?;
-        if let Some(hidden) = window.as_ref().filter(|window| !window.visible) {
+        if let Some(hidden) = window.as_ref().filter(|window| !window.is_within_reach()) {
             // Showing a window may move it.
             call.activate(hidden).await?;
             (placed, window) = self.place(call, target, points).await?;

@@ -26,7 +26,9 @@ fn covers<'a>(
     let (id, above) = (window.id, windows.iter());
     above
         .take_while(move |other| other.id != id)
-        .filter_map(move |other| Some((other, footprint(other)?.intersection(area)?)))
+        .filter(|other| other.visible)
+        // One that could be anywhere could be over all of it.
+        .filter_map(move |other| Some((other, footprint(other).unwrap_or(area).intersection(area)?)))
 }
 
 /// The parts of `area` in which `window` can be seen.
@@ -86,10 +88,7 @@ impl Call {
     pub async fn bounds_of(&self, window: &Window) -> Result<Rect> {
         match window.bounds {
             Some(bounds) => Ok(bounds),
-            None => Ok(self
-                .monitors()
-                .await?
-                .to_desktop(route(&self.capabilities.windows)?.locate(window).await?)),
+            None => Box::pin(self.search_for(window)).await,
         }
     }
 }

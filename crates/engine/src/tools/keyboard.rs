@@ -1,10 +1,11 @@
 //! The keyboard's tools.
 
-use model::{Chord, Window};
+use model::{Chord, Code, Window};
 
 use super::Input;
 use super::elements::AT_SPI;
 use super::prelude::*;
+use crate::InputSent;
 use crate::app::Field;
 use crate::input::{Text, Typing};
 
@@ -83,7 +84,19 @@ pub struct TypeText {
 }
 
 impl TypeText {
-    async fn in_background(&self, call: &Call, text: &str) -> Result<(&'static str, Option<Field>)> {
+    async fn in_background(&self, call: &Call, text: &Text) -> Result<(&'static str, Option<Field>)> {
+        let refusal = match self.insert(call, &text.whole()).await {
+            Err(error) if error.code == Code::Unsupported && call.sent.get() == InputSent::None => error,
+            inserted => return inserted,
+        };
+        // Keys go wherever the window has its own focus, which need not be a named element.
+        let windows = route(&call.capabilities.windows)?;
+        let subject = call.subject.borrow().clone().filter(|_| !self.element.is_given());
+        let window = subject.filter(|window| windows.can_type_into(window)).ok_or(refusal)?;
+        Typing::in_background(call, &window, text).await.map(|()| (windows.route(), None))
+    }
+
+    async fn insert(&self, call: &Call, text: &str) -> Result<(&'static str, Option<Field>)> {
         let element = if self.element.is_given() {
             self.element.to_fill(call, &self.window).await?
         } else {
@@ -129,7 +142,7 @@ impl Tool for TypeText {
     async fn run(&self, call: &Call) -> Result<Reply> {
         let text = Text::new(&self.text)?;
         let (route, field) = if self.background {
-            self.in_background(call, &text.whole()).await?
+            self.in_background(call, &text).await?
         } else {
             self.with_keys(call, &text).await?
         };

@@ -248,7 +248,7 @@ impl Tool for Scroll {
             call.reachable_part(&self.element.to_act_on(call, &self.window).await?).await?.center()
         } else {
             let window = self.window.resolve(call).await?;
-            let window = if window.visible { window } else { call.activate(&window).await? };
+            let window = if window.is_within_reach() { window } else { call.activate(&window).await? };
             Space::default()
                 .aim(call, &WindowTarget::of(&window), &[call.bounds_of(&window).await?.center()])
                 .await?[0]
@@ -308,7 +308,10 @@ impl Pointer {
             })?,
         };
         call.monitors().await?.require_on_screen(point)?;
-        let all = call.windows().await?;
+        let mut all = call.windows().await?;
+        if let Some(front) = all.iter_mut().find(|window| window.focused && window.bounds.is_none()) {
+            front.bounds = call.bounds_of(front).await.ok();
+        }
         let window = topmost_at(&all, point);
         let reply = at(Reply::ok(), point).with("window", window.map(|window| details(window, &all)));
         let element = if let Some(window) = window { call.element_at(window, point).await } else { Ok(None) };

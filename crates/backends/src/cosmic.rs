@@ -1,0 +1,162 @@
+//! COSMIC's windows, through `computer-use-cosmic`. That is a program of its own because COSMIC's protocols
+//! are under the GPL. It answers each line of JSON with one.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use async_trait::async_trait;
+use model::{Context, Rect, Result, Route, Session, Window, WindowChange, WindowId, Windows, bail, error};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+
+use crate::deadline::answered;
+
+const PROGRAM: &str = "computer-use-cosmic";
+
+struct Helper {
+    _process: Child,
+    requests: ChildStdin,
+    replies: BufReader<ChildStdout>,
+}
+
+pub struct Cosmic {
+    program: PathBuf,
+    socket: PathBuf,
+    /// Taken out during a request, so that one dropped half way cannot leave its reply to the next.
+    idle: Mutex<Option<Helper>>,
+    turn: tokio::sync::Mutex<()>,
+}
+
+#[derive(Deserialize)]
+struct Toplevel {
+    identifier: String,
+    title: String,
+    app_id: Option<String>,
+    bounds: Option<Rect>,
+    workspace: Option<String>,
+    focused: bool,
+    visible: bool,
+    maximized: bool,
+    fullscreen: bool,
+}
+
+/// The same for as long as the window lives, even across daemons: 48 bits of FNV-1a.
+fn id_of(identifier: &str) -> WindowId {
+    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    WindowId(identifier.bytes().fold(0xcbf2_9ce4_8422_2325, mix) & 0xffff_ffff_ffff)
+}
+
+impl From<Toplevel> for Window {
+    fn from(toplevel: Toplevel) -> Self {
+        let Toplevel {
+            identifier,
+            title,
+            app_id,
+            bounds,
+            workspace,
+            focused,
+            visible,
+            maximized,
+            fullscreen,
+        } = toplevel;
+        let (id, identifier) = (id_of(&identifier), Some(identifier));
+        Self {
+            id,
+            identifier,
+            title,
+            app_id,
+            bounds,
+            workspace,
+            focused,
+            visible,
+            maximized,
+            fullscreen,
+            ..Self::default()
+        }
+    }
+}
+
+impl Cosmic {
+    pub fn new(session: &Session, socket: &Path) -> Result<Self> {
+        let beside = std::env::current_exe().ok().and_then(|own| Some(own.parent()?.to_owned()));
+        let folders =
+            beside.into_iter().chain(std::env::split_paths(session.get("PATH").unwrap_or_default()));
+        let mut candidates = folders.filter(|folder| folder.is_absolute()).map(|folder| folder.join(PROGRAM));
+        let Some(program) = candidates.find(|path| path.is_file()) else {
+            bail!(
+                Unsupported,
+                "COSMIC's windows need {PROGRAM}, which is neither beside computer-use nor on PATH"
+            );
+        };
+        Ok(Self { program, socket: socket.into(), idle: Mutex::default(), turn: Default::default() })
+    }
+
+    fn start(&self) -> std::io::Result<Helper> {
+        let mut command = Command::new(&self.program);
+        command.env("WAYLAND_DISPLAY", &self.socket).env_remove("WAYLAND_SOCKET");
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn()?;
+        let (requests, replies) = process.stdin.take().zip(process.stdout.take()).expect("both are piped");
+        Ok(Helper { _process: process, requests, replies: BufReader::new(replies) })
+    }
+
+    async fn exchange(&self, request: Value) -> std::io::Result<String> {
+        let _turn = self.turn.lock().await;
+        let idle = self.idle.lock().take();
+        let mut helper = idle.map_or_else(|| self.start(), Ok)?;
+        helper.requests.write_all(format!("{request}\n").as_bytes()).await?;
+        let mut reply = String::new();
+        if helper.replies.read_line(&mut reply).await? == 0 {
+            return Err(std::io::ErrorKind::UnexpectedEof.into());
+        }
+        *self.idle.lock() = Some(helper);
+        Ok(reply)
+    }
+
+    /// Every reply has the windows as they are afterwards.
+    async fn ask(&self, request: Value) -> Result<Vec<Window>> {
+        let attempt = format!("talking to {PROGRAM}");
+        let reply = answered(PROGRAM, async { self.exchange(request).await.context(&attempt) }).await?;
+        let reply: Result<Vec<Toplevel>, String> = serde_json::from_str(&reply).context(&attempt)?;
+        Ok(reply.map_err(|reason| error!(NotApplied, "{reason}"))?.into_iter().map(Window::from).collect())
+    }
+}
+
+impl Route for Cosmic {
+    fn route(&self) -> &'static str {
+        "cosmic-toplevel"
+    }
+
+    /// A helper that has ended is started again.
+    fn is_connected(&self) -> bool {
+        self.socket.exists()
+    }
+}
+
+#[async_trait]
+impl Windows for Cosmic {
+    async fn list(&self) -> Result<Vec<Window>> {
+        self.ask(json!("list")).await
+    }
+
+    async fn change(&self, window: &Window, change: &WindowChange) -> Result<()> {
+        let change = match change {
+            WindowChange::Activate => json!("activate"),
+            WindowChange::Close => json!("close"),
+            WindowChange::Minimize => json!("minimize"),
+            WindowChange::Maximize => json!("maximize"),
+            WindowChange::Fullscreen => json!("fullscreen"),
+            WindowChange::Restore => json!("restore"),
+            WindowChange::ToWorkspace(name) => json!({"workspace": name}),
+            WindowChange::Move { .. } | WindowChange::Resize(_) => {
+                bail!(
+                    Unsupported,
+                    "COSMIC lets no program place a window; drag its title bar or edge, or maximize it"
+                )
+            }
+        };
+        self.ask(json!({"change": [window.identifier, change]})).await.map(drop)
+    }
+}

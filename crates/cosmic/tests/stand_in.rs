@@ -1,0 +1,222 @@
+//! The real helper against a compositor written from the protocols' specifications: one monitor, two
+//! workspaces, and a window on each.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+
+use cosmic_protocols::toplevel_info::v1::server::zcosmic_toplevel_handle_v1::{
+    State, ZcosmicToplevelHandleV1 as Handle,
+};
+use cosmic_protocols::toplevel_info::v1::server::zcosmic_toplevel_info_v1::{
+    self as info, ZcosmicToplevelInfoV1 as Info,
+};
+use cosmic_protocols::toplevel_management::v1::server::zcosmic_toplevel_manager_v1::{
+    Request, ZcosmicToplevelManagerV1 as Manager,
+};
+use serde_json::{Value, json};
+use wayland_protocols::ext::foreign_toplevel_list::v1::server::{
+    ext_foreign_toplevel_handle_v1::ExtForeignToplevelHandleV1 as Foreign,
+    ext_foreign_toplevel_list_v1::ExtForeignToplevelListV1 as List,
+};
+use wayland_protocols::ext::workspace::v1::server::{
+    ext_workspace_group_handle_v1::ExtWorkspaceGroupHandleV1 as Group,
+    ext_workspace_handle_v1::{self as workspace, ExtWorkspaceHandleV1 as Workspace},
+    ext_workspace_manager_v1::ExtWorkspaceManagerV1 as Workspaces,
+};
+use wayland_server::protocol::wl_output::{Subpixel, Transform, WlOutput};
+use wayland_server::protocol::wl_seat::WlSeat;
+use wayland_server::{
+    Client, DataInit, Dispatch, Display, DisplayHandle, GlobalDispatch, ListeningSocket, New, Resource,
+};
+
+#[derive(Default)]
+struct Compositor {
+    output: Option<WlOutput>,
+    workspaces: Vec<Workspace>,
+    foreign: Vec<Foreign>,
+    handles: Vec<Handle>,
+}
+
+/// The data of objects whose requests are ignored.
+struct Inert;
+
+impl<I: Resource> Dispatch<I, Inert> for Compositor {
+    fn request(
+        _: &mut Self,
+        _: &Client,
+        _: &I,
+        _: I::Request,
+        _: &Inert,
+        _: &DisplayHandle,
+        _: &mut DataInit<Self>,
+    ) {
+    }
+}
+
+type OnRequest<I> = fn(&mut Compositor, <I as Resource>::Request, &mut DataInit<Compositor>);
+type OnBind<I> = fn(&mut Compositor, I, &Client, &DisplayHandle);
+
+struct Global<I: Resource>(OnBind<I>, OnRequest<I>);
+
+impl<I: Resource + 'static> Dispatch<I, Global<I>> for Compositor {
+    fn request(
+        state: &mut Self,
+        _: &Client,
+        _: &I,
+        request: I::Request,
+        global: &Global<I>,
+        _: &DisplayHandle,
+        init: &mut DataInit<Self>,
+    ) {
+        global.1(state, request, init);
+    }
+}
+
+impl<I: Resource + 'static> GlobalDispatch<I, Global<I>> for Compositor {
+    fn bind(
+        state: &mut Self,
+        display: &DisplayHandle,
+        client: &Client,
+        new: New<I>,
+        global: &Global<I>,
+        init: &mut DataInit<Self>,
+    ) {
+        global.0(state, init.init(new, Global(global.0, global.1)), client, display);
+    }
+}
+
+fn create<I: Resource + 'static>(client: &Client, display: &DisplayHandle) -> I {
+    client.create_resource::<I, _, Compositor>(display, 1, Inert).unwrap()
+}
+
+fn set_states(handle: &Handle, states: &[State]) {
+    handle.state(states.iter().flat_map(|state| u32::from(*state).to_ne_bytes()).collect());
+}
+
+impl Compositor {
+    fn add_output(&mut self, output: WlOutput, _: &Client, _: &DisplayHandle) {
+        output.geometry(1920, 0, 0, 0, Subpixel::Unknown, String::new(), String::new(), Transform::Normal);
+        self.output = Some(output);
+    }
+
+    fn add_workspaces(&mut self, manager: Workspaces, client: &Client, display: &DisplayHandle) {
+        let group: Group = create(client, display);
+        manager.workspace_group(&group);
+        group.output_enter(self.output.as_ref().unwrap());
+        for (name, state) in [("1", workspace::State::Active), ("2", workspace::State::empty())] {
+            let workspace: Workspace = create(client, display);
+            manager.workspace(&workspace);
+            workspace.name(name.into());
+            workspace.state(state);
+            group.workspace_enter(&workspace);
+            self.workspaces.push(workspace);
+        }
+        manager.done();
+    }
+
+    fn add_windows(&mut self, list: List, client: &Client, display: &DisplayHandle) {
+        for identifier in ["a", "b"] {
+            let window: Foreign = create(client, display);
+            list.toplevel(&window);
+            window.identifier(identifier.into());
+            window.title(format!("\"{identifier}\"\n"));
+            window.done();
+            self.foreign.push(window);
+        }
+    }
+
+    fn describe(&mut self, request: info::Request, init: &mut DataInit<Self>) {
+        let info::Request::GetCosmicToplevel { cosmic_toplevel, foreign_toplevel } = request else { return };
+        let at = self.foreign.iter().position(|window| *window == foreign_toplevel).unwrap();
+        let handle = init.init(cosmic_toplevel, Inert);
+        set_states(&handle, if at == 0 { &[State::Activated] } else { &[] });
+        handle.geometry(self.output.as_ref().unwrap(), 10, 20, 300, 200);
+        handle.ext_workspace_enter(&self.workspaces[at]);
+        self.handles.push(handle);
+    }
+
+    fn manage(&mut self, request: Request, _: &mut DataInit<Self>) {
+        match request {
+            Request::Activate { toplevel, .. } => {
+                self.handles.iter().for_each(|handle| set_states(handle, &[]));
+                set_states(&toplevel, &[State::Activated]);
+            }
+            Request::SetMaximized { toplevel } => set_states(&toplevel, &[State::Maximized]),
+            Request::SetMinimized { toplevel } => set_states(&toplevel, &[State::Minimized]),
+            Request::UnsetMinimized { toplevel } => set_states(&toplevel, &[]),
+            Request::Close { toplevel } => {
+                self.foreign[self.handles.iter().position(|handle| *handle == toplevel).unwrap()].closed();
+            }
+            Request::MoveToExtWorkspace { toplevel, workspace, .. } => {
+                self.workspaces.iter().for_each(|old| toplevel.ext_workspace_leave(old));
+                toplevel.ext_workspace_enter(&workspace);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn serve(socket: &ListeningSocket) {
+    fn offer<I: Resource + 'static>(
+        display: &Display<Compositor>,
+        version: u32,
+        bind: OnBind<I>,
+        request: OnRequest<I>,
+    ) {
+        display.handle().create_global::<Compositor, I, _>(version, Global(bind, request));
+    }
+    let (mut display, mut compositor) = (Display::new().unwrap(), Compositor::default());
+    offer(&display, 4, Compositor::add_output, |_, _, _| {});
+    offer(&display, 1, Compositor::add_workspaces, |_, _, _| {});
+    offer(&display, 1, Compositor::add_windows, |_, _, _| {});
+    offer::<WlSeat>(&display, 1, |_, _, _, _| {}, |_, _, _| {});
+    offer::<Info>(&display, 3, |_, _, _, _| {}, Compositor::describe);
+    offer::<Manager>(&display, 4, |_, _, _, _| {}, Compositor::manage);
+    loop {
+        if let Some(stream) = socket.accept().unwrap() {
+            display.handle().insert_client(stream, Arc::new(())).unwrap();
+        }
+        display.dispatch_clients(&mut compositor).unwrap();
+        display.flush_clients().unwrap();
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+#[test]
+fn one_helper_lists_and_changes_windows_until_its_input_ends() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("wayland-1");
+    let socket = ListeningSocket::bind_absolute(path.clone()).unwrap();
+    std::thread::spawn(move || serve(&socket));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_computer-use-cosmic"));
+    command.env_clear().env("WAYLAND_DISPLAY", path).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut helper = command.spawn().unwrap();
+    let mut replies = BufReader::new(helper.stdout.take().unwrap()).lines();
+    let mut ask = |request: Value| -> Value {
+        writeln!(helper.stdin.as_mut().unwrap(), "{request}").unwrap();
+        serde_json::from_str(&replies.next().unwrap().unwrap()).unwrap()
+    };
+
+    let listed = ask(json!("list"));
+    let first = json!({
+        "identifier": "a", "title": "\"a\"\n", "app_id": null, "workspace": "1",
+        "bounds": {"x": 1930, "y": 20, "width": 300, "height": 200},
+        "focused": true, "visible": true, "maximized": false, "fullscreen": false,
+    });
+    assert_eq!(listed["Ok"][0], first);
+    assert_eq!(listed["Ok"][1]["visible"], false);
+
+    let mut change = |window: &str, change: Value| ask(json!({"change": [window, change]}));
+    assert_eq!(change("b", json!({"workspace": "1"}))["Ok"][1]["visible"], true);
+    assert_eq!(change("b", json!("activate"))["Ok"][0]["identifier"], "b");
+    assert_eq!(change("a", json!("maximize"))["Ok"][1]["maximized"], true);
+    assert_eq!(change("a", json!("minimize"))["Ok"][1]["visible"], false);
+    assert_eq!(change("a", json!("restore"))["Ok"][1]["visible"], true);
+    assert_eq!(change("a", json!({"workspace": "9"}))["Err"], "there is no such workspace");
+    assert!(change("a", json!("explode"))["Err"].is_string());
+    assert_eq!(change("a", json!("close"))["Ok"].as_array().unwrap().len(), 1);
+    assert_eq!(change("a", json!("activate"))["Err"], "the window has closed");
+    assert!(helper.wait().unwrap().success());
+}
