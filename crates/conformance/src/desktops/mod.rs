@@ -3,6 +3,7 @@
 //! To add one, give it a `Profile` and a line in `open`. It needs a module of its own only to
 //! implement `Desktop`'s controls.
 
+mod labwc;
 mod private;
 mod sway;
 mod x11;
@@ -50,6 +51,8 @@ pub enum Feature {
     PersonsKeyboard,
     Scales,
     Monitors,
+    NoPositions,
+    BackgroundKeys,
 }
 
 impl Feature {
@@ -64,6 +67,8 @@ impl Feature {
             Workspaces => "a test desktop with workspaces",
             Layouts => "a test desktop whose keyboard layout can be changed",
             PersonsKeyboard => "a test desktop with a keyboard besides the program's",
+            NoPositions => "a desktop that does not tell where every window is",
+            BackgroundKeys => "a desktop that sends keys to a window without the focus",
             Scales => "a test desktop whose scale can be changed",
             Monitors => "a test desktop whose monitors can be changed",
         }
@@ -161,9 +166,10 @@ pub fn open(profile: Option<Profile>, program: &Path) -> Box<dyn Desktop> {
         Some(Profile::Openbox) => Box::new(x11::Xorg::new(x11::WindowManager::Stacking)),
         Some(Profile::Private) => Box::new(private::Private::embedded(program)),
         Some(Profile::Gnome | Profile::Kwin) => plain(&[Placement, Maximizing]),
-        Some(Profile::Hyprland) => plain(&[Placement]),
-        Some(Profile::Labwc) => plain(&[X11, Maximizing]),
-        Some(Profile::Niri | Profile::Cosmic) => plain(&[]),
+        Some(Profile::Hyprland) => plain(&[Placement, BackgroundKeys]),
+        Some(Profile::Labwc) => Box::new(labwc::Labwc),
+        Some(Profile::Niri) => plain(&[NoPositions]),
+        Some(Profile::Cosmic) => plain(&[]),
         None => persons_desktop(program),
     }
 }

@@ -21,6 +21,7 @@ scenarios! {
     a_wrapped_command_goes_by_its_own_name,
     a_control_chord_reaches_the_command,
     the_screen_is_read,
+    keys_arrive_in_the_background: BackgroundKeys,
 }
 
 fn unicode_arrives(stage: &Stage, emulator: Emulator) -> Result<()> {
@@ -28,6 +29,16 @@ fn unicode_arrives(stage: &Stage, emulator: Emulator) -> Result<()> {
     let text = format!("{UNICODE_SAMPLE}\n\t~/a_B|c\n");
     stage.call("type_text", json!({"window_id": terminal.window_id, "text": text}))?;
     terminal.expect_typed(&text)
+}
+
+fn keys_arrive_in_the_background(stage: &Stage) -> Result<()> {
+    let behind = Terminal::start(stage, Foot, "cat")?;
+    let focused = Terminal::start(stage, Foot, "cat")?;
+    let text = format!("{UNICODE_SAMPLE} \"A\";b\n");
+    stage.call("type_text", json!({"window_id": behind.window_id, "text": text, "background": true}))?;
+    behind.expect_typed(&text)?;
+    stage.call("type_text", json!({"text": "here\n"}))?;
+    focused.expect_typed("here\n")
 }
 
 fn each_selector_picks_its_terminal(stage: &Stage) -> Result<()> {

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::apps::{App, python};
+use crate::desktops::Feature;
 use crate::events::{items, matches, merged};
 use crate::geometry::{Point, Rect};
 use crate::patience::eventually;
@@ -41,6 +42,9 @@ fn a_window_is_listed_as_it_is(stage: &Stage, script: python::Script) -> Result<
         json!({"title": app.title, "pid": app.pid, "app_id": "conformance-fixture", "focused": true});
     ensure!(matches(&window, &identity) && app.window_id < 1 << 53, "expected {identity}, got {window}");
 
+    if stage.desktop.has(Feature::NoPositions) && window["bounds"].is_null() {
+        return Ok(());
+    }
     // Measured from the bottom left, since a title bar of the window's own may be part of its bounds.
     let (bounds, inside, size) =
         (inside_own_frame(&app, &window["bounds"])?, app.canvas_in_window()?, app.size()?);

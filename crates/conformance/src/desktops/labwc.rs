@@ -1,0 +1,23 @@
+//! labwc, changed through `wlr-randr`.
+
+use anyhow::Result;
+
+use super::Desktop;
+use super::Feature::{self, *};
+use crate::process::output_of;
+
+pub struct Labwc;
+
+impl Desktop for Labwc {
+    fn features(&self) -> &[Feature] {
+        &[Disposable, Wayland, X11, Maximizing, Scales, NoPositions]
+    }
+
+    fn set_scale(&self, scale: f64) -> Result<()> {
+        output_of("wlr-randr", &["--output", "HEADLESS-1", "--scale", &scale.to_string()]).map(drop)
+    }
+
+    fn restore(&self) -> Result<()> {
+        self.set_scale(1.0)
+    }
+}

@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+# Input through ydotoold, at the socket where NixOS has it.
+
+# shellcheck source=scripts/vm.d/kernel-input.sh
+source /mnt/host/vm.d/kernel-input.sh
+systemd-run --quiet --collect --unit test-ydotoold -p RuntimeDirectory=ydotoold -p Group=uinput \
+  ydotoold --socket-path=/run/ydotoold/socket --socket-perm=0660
+trap 'systemctl stop test-ydotoold' EXIT
+check "ydotoold listens" eventually 30 test -S /run/ydotoold/socket
+test_kernel_input ydotoold
