@@ -49,6 +49,7 @@ impl Afterwards {
 impl Call {
     pub async fn act(&self, prepared: &Prepared) -> Result<Reply> {
         self.take_lease().await?;
+        self.engine.host.may_act()?;
         let afterwards = &prepared.afterwards;
         let watch =
             async { if afterwards.observes() { Watcher::start(self, false).await.ok() } else { None } };

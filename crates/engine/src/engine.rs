@@ -46,6 +46,9 @@ pub trait Host {
     /// What is wrong beyond the capabilities, such as a setting that hides applications.
     async fn blockers(&self) -> Vec<Blocker>;
 
+    /// Fails while the person has stopped or declined the sharing, so that no quieter route acts instead.
+    fn may_act(&self) -> Result<()>;
+
     /// Whether Nix manages this system, so that fixes are options and not commands.
     fn is_nixos(&self) -> bool;
 

@@ -35,6 +35,10 @@ impl Host for ProgramHost {
         setup::blockers(&self.session).await
     }
 
+    fn may_act(&self) -> Result<()> {
+        backends::refusal::check(&self.session)
+    }
+
     fn is_nixos(&self) -> bool {
         setup::is_nixos()
     }

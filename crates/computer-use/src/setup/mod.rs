@@ -38,5 +38,7 @@ pub async fn undo(session: &Session, part: Setup) -> Result<Vec<String>> {
 }
 
 pub async fn blockers(session: &Session) -> Vec<Blocker> {
-    accessibility::blockers(session).into_iter().chain(gnome::blocker(session).await).collect()
+    let refused = backends::refusal::check(session).err();
+    let refused = refused.map(|error| Blocker::new(error, "The person runs `computer-use resume`."));
+    accessibility::blockers(session).into_iter().chain(gnome::blocker(session).await).chain(refused).collect()
 }
