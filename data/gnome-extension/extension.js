@@ -45,7 +45,7 @@ function describe(window) {
     const workspace = window.is_on_all_workspaces() ? null : window.get_workspace();
     return {
         id: window.get_id(),
-        title: window.get_title() ?? '',
+        title: window.get_title() || '',
         app_id: window.get_wm_class(),
         wm_class: isX11(window) ? window.get_wm_class() : null,
         pid: window.get_pid() > 0 ? window.get_pid() : null,
@@ -92,7 +92,7 @@ const QUESTIONS = new Map(Object.entries({
     list: () => windows().map(describe),
     pointer: () => global.get_pointer().slice(0, 2),
     seat: () => ({
-        group: getKeyboardManager().currentLayout?.groupIndex ?? null,
+        group: (getKeyboardManager().currentLayout || {}).groupIndex,
         caps_lock: (global.get_pointer()[2] & Clutter.ModifierType.LOCK_MASK) !== 0,
     }),
 }));

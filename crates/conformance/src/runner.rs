@@ -76,6 +76,9 @@ fn judge(
         Err(error) if options.require.is_none() && error.is::<Unavailable>() => {
             Verdict::Skipped(format!("{error:#}"))
         }
+        Err(error) if desktop.lacks_capture().is_some_and(|words| format!("{error:#}").contains(words)) => {
+            Verdict::Skipped("needs a compositor that can take screenshots".into())
+        }
         Err(error) => Verdict::Failed(format!("{error:#}")),
     };
     if let (Verdict::Failed(_), Some(folder)) = (&verdict, &options.artefacts)

@@ -8,6 +8,8 @@ gsettings set org.gnome.desktop.interface enable-animations false
 gsettings set org.gnome.desktop.screensaver lock-enabled false
 gsettings set org.gnome.desktop.session idle-delay 0
 gsettings set org.gnome.shell welcome-dialog-last-shown-version 999
+gsettings set org.gnome.mutter dynamic-workspaces false
+gsettings set org.gnome.mutter experimental-features "['scale-monitor-framebuffer']"
 start_pipewire
 spawn gnome-shell --headless --wayland --no-x11 --virtual-monitor "$size"
 use_wayland_socket wayland-0

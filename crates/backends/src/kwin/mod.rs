@@ -5,5 +5,5 @@ mod screenshot;
 mod script;
 
 pub use input::{Eis, KwinSeat};
-pub use screenshot::Screenshots;
+pub use screenshot::{Screenshots, lacks_opengl};
 pub use script::Script;

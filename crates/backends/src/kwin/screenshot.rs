@@ -40,6 +40,12 @@ fn pixel_format(number: u32) -> Result<PixelFormat> {
     })
 }
 
+/// Then its portal offers the screen all the same, and fails.
+pub async fn lacks_opengl(kwin: &Object) -> bool {
+    let compositor = kwin.at("/Compositor", "org.kde.kwin.Compositing");
+    compositor.property::<String>("compositingType").await.is_ok_and(|kind| kind == "qpainter")
+}
+
 impl Screenshots {
     /// Asks for a window that does not exist, which shows whether we would be allowed and captures nothing.
     pub async fn find(kwin: &Object, script: &Arc<Script>, session: &Session) -> Result<Self, Blocker> {

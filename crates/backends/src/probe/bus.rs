@@ -9,7 +9,7 @@ use model::{Blocker, Capabilities, Found, Session, Settings};
 use super::found;
 use crate::bus::{Bus, Object};
 use crate::gnome::{Extension, Mutter, ShellSeat, TopLevels};
-use crate::kwin::{Eis, KwinSeat, Screenshots, Script};
+use crate::kwin::{Eis, KwinSeat, Screenshots, Script, lacks_opengl};
 use crate::portal::Portal;
 use crate::sharing::{Seat, SharedClipboard, SharedInput, SharedScreen, Sharing};
 
@@ -85,11 +85,14 @@ pub async fn complete(
             routes.windows = Err(Blocker::new(problem, "Correct or unset DBUS_SESSION_BUS_ADDRESS."));
         }
     });
-    let (mut seat, mut bus) = (None, bus.ok());
+    let (mut seat, mut bus, mut is_blind) = (None, bus.ok(), false);
     if let Some(connected) = &bus {
         match compositor(connected, session, socket).await {
             Compositor::Mutter(mutter) => seat = Some(add_gnome(&mut routes, session, mutter).await),
-            Compositor::Kwin(kwin) => seat = Some(add_plasma(&mut routes, session, kwin, socket).await),
+            Compositor::Kwin(kwin) => {
+                is_blind = lacks_opengl(&kwin).await;
+                seat = Some(add_plasma(&mut routes, session, kwin, socket).await);
+            }
             Compositor::Other => {}
             Compositor::Outer => bus = None,
         }
@@ -103,7 +106,9 @@ pub async fn complete(
         routes = Capabilities { outputs: routes.outputs, windows: routes.windows, ..none };
     }
     if let Some(bus) = bus.filter(|_| lacks_what_portals_offer(&routes)) {
-        add_portal(&mut routes, session, Portal::find(&bus, session).await, seat);
+        let mut portal = Portal::find(&bus, session).await;
+        portal.offers.screen &= !is_blind;
+        add_portal(&mut routes, session, portal, seat);
     }
     routes
 }

@@ -183,8 +183,14 @@ impl<'stage> App<'stage> {
         Point::of(&json!({"x": geometry["width"], "y": geometry["height"]}))
     }
 
-    /// The canvas in desktop coordinates, by its pixels, once all of it shows.
+    /// The canvas in desktop coordinates, by its pixels, once all of it shows. Where there are no pixels to be
+    /// had, by the window's listed bounds, which the positions that the fixture records then put to the test.
     pub fn canvas_on_screen(&self) -> Result<Rect> {
+        if self.stage.desktop.lacks_capture().is_some() {
+            let canvas = self.canvas_in_window()?;
+            let Point { x, y } = Rect::of(&self.listed()?["bounds"])?.at(canvas.corner());
+            return Ok(Rect { x, y, ..canvas });
+        }
         eventually(|| {
             let found = self.stage.screen()?.find(self.colour)?;
             found

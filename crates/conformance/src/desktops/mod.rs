@@ -4,6 +4,8 @@
 //! implement `Desktop`'s controls.
 
 mod labwc;
+mod gnome;
+mod kwin;
 mod private;
 mod sway;
 mod x11;
@@ -19,6 +21,8 @@ use crate::geometry::Rect;
 use crate::program::DESKTOP_VARIABLE;
 use Feature::*;
 
+const KEY_CAPS_LOCK: u16 = 58;
+
 /// A kind of test desktop.
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Profile {
@@ -31,6 +35,8 @@ pub enum Profile {
     Private,
     Gnome,
     Kwin,
+    /// KWin with no OpenGL, which it needs to take screenshots
+    KwinSoftware,
     Labwc,
     Hyprland,
     Niri,
@@ -53,6 +59,7 @@ pub enum Feature {
     Monitors,
     NoPositions,
     BackgroundKeys,
+    Portal,
 }
 
 impl Feature {
@@ -71,6 +78,7 @@ impl Feature {
             BackgroundKeys => "a desktop that sends keys to a window without the focus",
             Scales => "a test desktop whose scale can be changed",
             Monitors => "a test desktop whose monitors can be changed",
+            Portal => "a GNOME test desktop, for its portal and its sharing indicator",
         }
     }
 }
@@ -93,6 +101,16 @@ pub trait Desktop {
 
     fn has(&self, feature: Feature) -> bool {
         self.features().contains(&feature)
+    }
+
+    /// Where the compositor can give no pixels at all, the words in which the program must say so.
+    fn lacks_capture(&self) -> Option<&str> {
+        None
+    }
+
+    /// Whether the session bus is the only way to its windows.
+    fn needs_bus(&self) -> bool {
+        false
     }
 
     /// The private desktop that the program must be told to use.
@@ -165,7 +183,9 @@ pub fn open(profile: Option<Profile>, program: &Path) -> Box<dyn Desktop> {
         Some(Profile::I3) => Box::new(x11::Xorg::new(x11::WindowManager::I3)),
         Some(Profile::Openbox) => Box::new(x11::Xorg::new(x11::WindowManager::Stacking)),
         Some(Profile::Private) => Box::new(private::Private::embedded(program)),
-        Some(Profile::Gnome | Profile::Kwin) => plain(&[Placement, Maximizing]),
+        Some(Profile::Gnome) => Box::new(gnome::Gnome::default()),
+        Some(Profile::Kwin) => Box::new(kwin::Kwin::new(program, true)),
+        Some(Profile::KwinSoftware) => Box::new(kwin::Kwin::new(program, false)),
         Some(Profile::Hyprland) => plain(&[Placement, BackgroundKeys]),
         Some(Profile::Labwc) => Box::new(labwc::Labwc),
         Some(Profile::Niri) => plain(&[NoPositions]),

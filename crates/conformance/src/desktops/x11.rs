@@ -5,10 +5,9 @@ use std::cell::Cell;
 use anyhow::Result;
 
 use super::Feature::{self, *};
-use super::{Desktop, Keyboard};
+use super::{Desktop, KEY_CAPS_LOCK, Keyboard};
 use crate::process::output_of;
 
-const KEY_CAPS_LOCK: u16 = 58;
 const KEY_SCROLL_LOCK: u16 = 70;
 const EVDEV_TO_X_KEYCODE: u16 = 8;
 

@@ -145,8 +145,12 @@ fn a_silent_bus_does_not_delay_the_handshake(stage: &Stage) -> Result<()> {
         ensure!(!client.tools()?.is_empty());
         Ok(client)
     });
-    let listed = answered.and_then(|client| within(seconds(10), || client.call("list_windows", json!({}))));
+    let listed =
+        answered.and_then(|client| within(seconds(10), || client.attempt("list_windows", json!({}))));
     // That client may have left a daemon on the silent bus.
     stage.stop_daemon()?;
-    listed.map(drop)
+    match stage.desktop.needs_bus() {
+        true => listed?.refused("unsupported")?.mentioning("session bus").map(drop),
+        false => listed?.succeeded().map(drop),
+    }
 }

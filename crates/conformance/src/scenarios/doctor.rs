@@ -37,8 +37,15 @@ fn each_capability_has_a_route_or_a_reason(stage: &Stage) -> Result<()> {
 }
 
 fn nothing_is_missing(stage: &Stage) -> Result<()> {
-    let report = stage.call("doctor", json!({}))?.with(json!({"readiness": {"ready": true}}))?;
-    for name in CAPABILITIES {
+    let blind = stage.desktop.lacks_capture();
+    let report = stage.call("doctor", json!({}))?;
+    let problems = items(&report["readiness"]["blockers"]).iter().map(|blocker| blocker["problem"].as_str());
+    ensure!(
+        problems.eq(blind.map(Some)),
+        "the blockers are not those expected: {}",
+        report["readiness"]["blockers"]
+    );
+    for name in CAPABILITIES.into_iter().filter(|name| *name != "capture" || blind.is_none()) {
         ensure!(
             report["capabilities"][name]["route"].is_string(),
             "{name} is {}",

@@ -5,6 +5,7 @@ mod batches;
 mod cli;
 mod clients;
 mod clipboard;
+mod consent;
 mod doctor;
 mod elements;
 mod identity;
@@ -52,6 +53,7 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         toolkits::SCENARIOS,
         jobs::SCENARIOS,
         position::SCENARIOS,
+        consent::SCENARIOS,
         // Last, since a key that stays down would spoil whatever followed.
         interruptions::SCENARIOS,
     ]
