@@ -18,6 +18,9 @@ const INTERFACE = `<node><interface name="invalid.ComputerUse.Shell1">
 const {NORMAL, DIALOG, MODAL_DIALOG, UTILITY, TOOLBAR, SPLASHSCREEN} = Meta.WindowType;
 const LISTED = new Set([NORMAL, DIALOG, MODAL_DIALOG, UTILITY, TOOLBAR, SPLASHSCREEN]);
 
+// The portal's dialogs use a socket that Mutter made, and so seem to be the Shell's own.
+const OWN_PID = new Gio.Credentials().get_unix_pid();
+
 class NotFound extends Error {}
 
 const plain = ({x, y, width, height}) => ({x, y, width, height});
@@ -48,7 +51,7 @@ function describe(window) {
         title: window.get_title() || '',
         app_id: window.get_wm_class(),
         wm_class: isX11(window) ? window.get_wm_class() : null,
-        pid: window.get_pid() > 0 ? window.get_pid() : null,
+        pid: window.get_pid() > 0 && window.get_pid() !== OWN_PID ? window.get_pid() : null,
         // The overview, and the Shell's own menus and dialogs, take the keys.
         focused: window.has_focus() && Main.modalCount === 0,
         bounds: plain(content(window)),

@@ -5,12 +5,12 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use accessibility::{Application, Object, Registry, Role, State};
 use async_trait::async_trait;
 use futures_util::future::join_all;
-use model::{Error, Rect, Result, Route, Session, Window, WindowChange, WindowId, Windows, error};
+use model::{Error, Keyboard, Rect, Result, Route, Session, Window, WindowChange, WindowId, Windows, error};
 use tokio::sync::OnceCell;
 
 use super::Extension;
@@ -23,6 +23,7 @@ pub struct TopLevels {
     session: Session,
     registry: OnceCell<Registry>,
     extension: Extension,
+    keyboard: Arc<dyn Keyboard>,
     superseded: AtomicBool,
 }
 
@@ -60,8 +61,14 @@ async fn windows_of(application: &Arc<Application>) -> Vec<Window> {
 }
 
 impl TopLevels {
-    pub fn new(session: &Session, extension: Extension) -> Self {
-        Self { session: session.clone(), registry: OnceCell::new(), extension, superseded: false.into() }
+    pub fn new(session: &Session, extension: Extension, keyboard: Arc<dyn Keyboard>) -> Self {
+        Self {
+            session: session.clone(),
+            registry: OnceCell::new(),
+            extension,
+            keyboard,
+            superseded: false.into(),
+        }
     }
 }
 
@@ -87,7 +94,19 @@ impl Windows for TopLevels {
     }
 
     async fn change(&self, window: &Window, change: &WindowChange) -> Result<()> {
-        if *change == WindowChange::Activate && window.focused { Ok(()) } else { Err(needs_extension()) }
+        if *change != WindowChange::Activate {
+            return Err(needs_extension());
+        }
+        // On a seat with no keyboard, the focused window learns that it is so only once ours is there.
+        self.keyboard.can_type(&[]).await?;
+        let deadline = Instant::now() + PATIENCE;
+        while !self.list().await?.iter().any(|now| now.id == window.id && now.focused) {
+            if Instant::now() > deadline {
+                return Err(needs_extension());
+            }
+            tokio::time::sleep(PATIENCE / 20).await;
+        }
+        Ok(())
     }
 
     async fn locate(&self, _window: &Window) -> Result<Rect> {

@@ -114,13 +114,13 @@ pub async fn complete(
 }
 
 async fn add_gnome(routes: &mut Capabilities, session: &Session, mutter: Mutter) -> Arc<dyn Seat> {
+    let (sharing, seat) = (Sharing::new(session, mutter.clone()), Arc::new(ShellSeat(mutter.clone())));
+    let input = SharedInput::new("mutter-ei", &sharing, Some(seat.clone()));
     let extension = Extension::of(&mutter.remote_desktop);
     let windows = match extension.is_loaded().await {
         true => Arc::new(extension) as _,
-        false => Arc::new(TopLevels::new(session, extension)) as _,
+        false => Arc::new(TopLevels::new(session, extension, input.clone())) as _,
     };
-    let (sharing, seat) = (Sharing::new(session, mutter.clone()), Arc::new(ShellSeat(mutter.clone())));
-    let input = SharedInput::new("mutter-ei", &sharing, Some(seat.clone()));
     let screen = SharedScreen { name: "mutter-screencast", sharing: sharing.clone() };
     let screen =
         found(mutter.pipewire_socket().map(|_| Arc::new(screen) as _), "Start PipeWire and WirePlumber.");

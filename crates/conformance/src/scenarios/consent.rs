@@ -163,7 +163,7 @@ fn one_prompt_serves_two_clients_and_three_restarts(stage: &Stage) -> Result<()>
     answer_dialog(
         stage,
         &[
-            json!({"role": "switch", "name": "Allow Remote Interaction"}),
+            json!({"name": "Allow Remote Interaction", "role": "switch"}),
             json!({"role": "button", "name": "Share"}),
         ],
     )?;

@@ -48,7 +48,7 @@ fn a_window_is_listed_as_it_is(stage: &Stage, script: python::Script) -> Result<
     // Measured from the bottom left, since a title bar of the window's own may be part of its bounds.
     let (bounds, inside, size) =
         (inside_own_frame(&app, &window["bounds"])?, app.canvas_in_window()?, app.size()?);
-    let by_bounds = bounds.at(Point::new(inside.x, bounds.height - size.y + inside.y));
+    let by_bounds = bounds.at(inside.corner());
     by_bounds
         .ensure_near(canvas.corner(), 1.0)
         .with_context(|| format!("the canvas's corner by {bounds:?}"))?;

@@ -89,7 +89,9 @@ impl Tool for SetupWindowTargeting {
 
     async fn run(&self, call: &Call) -> Result<Reply> {
         let steps = call.engine.host.setup(Setup::WindowTargeting).await?;
-        let works = call.engine.capabilities(&call.settings, true).await.windows.is_ok();
+        // Accessibility names windows while something better is awaited, but cannot target them.
+        let windows = call.engine.capabilities(&call.settings, true).await.windows;
+        let works = windows.is_ok_and(|windows| windows.route() != "at-spi");
         Ok(Reply::ok().with("steps", steps).with("ready", works))
     }
 }
