@@ -91,7 +91,16 @@ function send(window, {workspace}) {
     window.change_workspace_by_index(index, false);
 }
 
-const QUESTIONS = new Map(Object.entries({
+// Behind the Shell's back, since it is switched back within the same action. Newer versions have no such call.
+function switchGroup({group}) {
+    if (!global.backend.lock_layout_group)
+        return false;
+    global.backend.lock_layout_group(group);
+    return true;
+}
+
+const DESKTOP_ACTIONS = new Map(Object.entries({
+    switch_group: switchGroup,
     list: () => windows().map(describe),
     pointer: () => global.get_pointer().slice(0, 2),
     seat: () => ({
@@ -100,7 +109,7 @@ const QUESTIONS = new Map(Object.entries({
     }),
 }));
 
-const CHANGES = new Map(Object.entries({
+const WINDOW_ACTIONS = new Map(Object.entries({
     place,
     send,
     activate: window => Main.activateWindow(window, global.display.get_current_time_roundtrip()),
@@ -115,14 +124,14 @@ const CHANGES = new Map(Object.entries({
 }));
 
 function carryOut(order) {
-    if (QUESTIONS.has(order.action))
-        return QUESTIONS.get(order.action)();
-    if (!CHANGES.has(order.action))
+    if (DESKTOP_ACTIONS.has(order.action))
+        return DESKTOP_ACTIONS.get(order.action)(order);
+    if (!WINDOW_ACTIONS.has(order.action))
         throw new Error('the extension is older than the program; log in again');
     const window = windows().find(listed => listed.get_id() === order.id);
     if (!window)
         throw new NotFound(`window ${order.id} has closed`);
-    CHANGES.get(order.action)(window, order);
+    WINDOW_ACTIONS.get(order.action)(window, order);
     return null;
 }
 

@@ -57,6 +57,10 @@ impl Keymap {
     }
 }
 
+fn is_shortcut(symbols: &[Keysym]) -> bool {
+    symbols.first().is_some_and(|symbol| symbol.is_modifier_key())
+}
+
 pub struct Typist {
     groups: Arc<[Layout]>,
     /// The same with no lock on, which is how shortcuts are matched.
@@ -73,17 +77,24 @@ impl Typist {
         (self.active.is_some() || agreed()).then_some(stroke)
     }
 
-    /// Under a layout with no Latin letters, applications match a shortcut by the keymap's other layouts.
+    /// Under a layout with no Latin letters, most applications match a shortcut by the keymap's other layouts.
     fn shortcut_stroke(&self, symbol: Keysym) -> Option<&Stroke> {
         let active = &self.plain[self.active.unwrap_or(0)];
         [active].into_iter().chain(self.plain.iter()).find_map(|group| group.stroke(symbol))
     }
 
+    /// The active group and another, if only that other has all of a shortcut's keys.
+    pub fn detour(&self, symbols: &[Keysym]) -> Option<(u32, u32)> {
+        let active = self.active.filter(|_| is_shortcut(symbols))?;
+        let has_all = |group: &Layout| symbols.iter().all(|symbol| group.stroke(*symbol).is_some());
+        let other = self.plain.iter().position(has_all).filter(|_| !has_all(&self.plain[active]))?;
+        Some((active as u32, other as u32))
+    }
+
     pub fn strokes(&self, symbols: &[Keysym]) -> Result<Vec<Stroke>> {
-        let is_shortcut = symbols.first().is_some_and(|symbol| symbol.is_modifier_key());
         let stroke = |&symbol: &Keysym| {
             let likely = || self.groups[self.active.unwrap_or(0)].stroke(symbol);
-            let stroke = if is_shortcut { self.shortcut_stroke(symbol) } else { likely() };
+            let stroke = if is_shortcut(symbols) { self.shortcut_stroke(symbol) } else { likely() };
             stroke.cloned().ok_or_else(|| {
                 let name = xkb::keysym_get_name(symbol);
                 error!(Unsupported, "the keyboard layout has no key for {name}; type_text can enter any text")
@@ -121,6 +132,7 @@ mod tests {
     fn a_latin_letter_under_a_cyrillic_layout_serves_in_a_shortcut_but_not_as_text() {
         let russian = typist("ru,us", "", Some(0), false);
         assert_eq!(russian.strokes(&[Keysym::Control_L, Keysym::v]).unwrap()[1].key, KEY_V);
+        assert_eq!(russian.detour(&[Keysym::Control_L, Keysym::v]), Some((0, 1)));
         assert!(russian.strokes(&[Keysym::v]).is_err());
     }
 

@@ -26,6 +26,11 @@ impl Seat for ShellSeat {
         }
     }
 
+    async fn switch_group(&self, group: u32) {
+        let order = json!({ "action": "switch_group", "group": group });
+        let _ = Extension::of(&self.0.remote_desktop).ask::<bool>(order).await;
+    }
+
     async fn pointer(&self) -> Option<Point> {
         let extension = Extension::of(&self.0.remote_desktop);
         let (x, y): (f64, f64) = extension.ask(json!({ "action": "pointer" })).await.ok()?;

@@ -39,6 +39,11 @@ impl Grantor for Eis {
         Ok(Outcome::Granted(Box::new(self.clone()), future::pending().boxed()))
     }
 
+    /// KWin sends a lost device's releases without the frame that makes applications act on them.
+    fn leaves_input_held(&self) -> bool {
+        true
+    }
+
     fn is_connected(&self) -> bool {
         self.0.is_connected()
     }
@@ -59,10 +64,20 @@ pub struct KwinSeat {
     pub socket: PathBuf,
 }
 
+impl KwinSeat {
+    fn layouts(&self) -> Object {
+        self.kwin.at("/Layouts", "org.kde.KeyboardLayouts")
+    }
+}
+
 #[async_trait]
 impl Seat for KwinSeat {
+    async fn switch_group(&self, group: u32) {
+        let _ = self.layouts().call::<bool>("setLayout", &group).await;
+    }
+
     async fn state(&self) -> SeatState {
-        let layouts = self.kwin.at("/Layouts", "org.kde.KeyboardLayouts");
+        let layouts = self.layouts();
         let (group, caps_lock) =
             tokio::join!(layouts.call("getLayout", &()), answered("KWin", is_caps_locked(&self.socket)));
         SeatState { group: group.ok(), caps_lock: caps_lock.unwrap_or(false) }

@@ -27,6 +27,9 @@ pub struct SeatState {
 pub trait Seat: Send + Sync {
     async fn state(&self) -> SeatState;
 
+    /// Where that cannot be done, a shortcut is pressed as the person would press it.
+    async fn switch_group(&self, group: u32);
+
     async fn pointer(&self) -> Option<Point>;
 }
 
@@ -36,6 +39,8 @@ pub struct SharedInput {
     seat: Option<Arc<dyn Seat>>,
     /// The key with which Caps Lock was lifted.
     lifted: Mutex<Option<Keycode>>,
+    /// The person's group, while another is active for a shortcut.
+    left_group: Mutex<Option<u32>>,
 }
 
 super::route!(SharedInput);
@@ -46,7 +51,13 @@ fn tap(key: Keycode) -> [KeyEvent; 2] {
 
 impl SharedInput {
     pub fn new(name: &'static str, sharing: &Arc<Sharing>, seat: Option<Arc<dyn Seat>>) -> Arc<Self> {
-        Arc::new(Self { name, sharing: sharing.clone(), seat, lifted: Mutex::default() })
+        Arc::new(Self {
+            name,
+            sharing: sharing.clone(),
+            seat,
+            lifted: Mutex::default(),
+            left_group: Mutex::default(),
+        })
     }
 
     async fn devices(&self) -> Result<Arc<Devices>> {
@@ -63,10 +74,18 @@ impl SharedInput {
 
     /// A session lets go of everything when it ends, so none is started just to release.
     fn needs_no_session(&self, only_releases: bool) -> bool {
-        only_releases && self.sharing.if_live().is_none()
+        only_releases && self.sharing.if_live().is_none() && !self.sharing.grantor.leaves_input_held()
+    }
+
+    async fn return_to_group(&self) {
+        let left = self.left_group.lock().take();
+        if let Some((seat, group)) = self.seat.as_ref().zip(left) {
+            seat.switch_group(group).await;
+        }
     }
 
     async fn typist(&self, devices: &Devices) -> Result<Typist> {
+        self.return_to_group().await;
         let (keymap, told) = devices.keymap().await?;
         let state = match (told, &self.seat) {
             (None, Some(seat)) => seat.state().await,
@@ -112,6 +131,10 @@ impl Keyboard for SharedInput {
         {
             devices.press(&tap(key)).await?;
         }
+        if let Some((seat, (active, other))) = self.seat.as_ref().zip(typist.detour(symbols)) {
+            *self.left_group.lock() = Some(active);
+            seat.switch_group(other).await;
+        }
         Ok(strokes)
     }
 
@@ -123,6 +146,7 @@ impl Keyboard for SharedInput {
     }
 
     async fn restore(&self) -> Result<()> {
+        self.return_to_group().await;
         let Some(key) = self.lifted.lock().take() else { return Ok(()) };
         Keyboard::send(self, &tap(key)).await
     }

@@ -45,6 +45,11 @@ pub trait Grantor: Send + Sync {
 
     fn is_connected(&self) -> bool;
 
+    /// Whether what a session held when it ended is released only once another sends something.
+    fn leaves_input_held(&self) -> bool {
+        false
+    }
+
     /// What to say while [`Grantor::start`] has not returned.
     fn still_waiting(&self) -> Error {
         error!(Timeout, "the compositor has not started the sharing session yet; try again")

@@ -162,10 +162,7 @@ fn one_prompt_serves_two_clients_and_three_restarts(stage: &Stage) -> Result<()>
     let calls = [clients[0].begin("screenshot", json!({}))?, clients[1].begin("clipboard_read", json!({}))?];
     answer_dialog(
         stage,
-        &[
-            json!({"name": "Allow Remote Interaction", "role": "switch"}),
-            json!({"role": "button", "name": "Share"}),
-        ],
+        &[json!({"name": "Allow Remote Interaction"}), json!({"role": "button", "name": "Share"})],
     )?;
     for (client, call) in clients.iter().zip(calls) {
         let reply = client.reply(call)?;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::apps::{App, python};
 use crate::desktops::Feature;
 use crate::events::{items, matches, merged};
-use crate::geometry::{Point, Rect};
+use crate::geometry::Rect;
 use crate::patience::eventually;
 use crate::scenario::scenarios;
 use crate::stage::Stage;
