@@ -39,8 +39,7 @@ impl Grantor for Eis {
         Ok(Outcome::Granted(Box::new(self.clone()), future::pending().boxed()))
     }
 
-    /// KWin sends a lost device's releases without the frame that makes applications act on them.
-    fn leaves_input_held(&self) -> bool {
+    fn leaves_buttons_down(&self) -> bool {
         true
     }
 

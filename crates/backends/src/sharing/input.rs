@@ -73,8 +73,8 @@ impl SharedInput {
     }
 
     /// A session lets go of everything when it ends, so none is started just to release.
-    fn needs_no_session(&self, only_releases: bool) -> bool {
-        only_releases && self.sharing.if_live().is_none() && !self.sharing.grantor.leaves_input_held()
+    fn is_over(&self, only_releases: bool) -> bool {
+        only_releases && self.sharing.if_live().is_none()
     }
 
     async fn return_to_group(&self) {
@@ -103,10 +103,18 @@ impl Pointer for SharedInput {
 
     async fn send(&self, events: &[PointerEvent]) -> Result<()> {
         let is_release = |event: &PointerEvent| matches!(event, PointerEvent::Button { down: false, .. });
-        if self.needs_no_session(events.iter().all(is_release)) {
+        if !self.is_over(events.iter().all(is_release)) {
+            return self.devices().await?.point(events).await;
+        }
+        if !self.sharing.grantor.leaves_buttons_down() {
             return Ok(());
         }
-        self.devices().await?.point(events).await
+        // A device can release only what it has pressed itself.
+        let pressed_first = events.iter().flat_map(|event| match *event {
+            PointerEvent::Button { button, .. } => vec![PointerEvent::Button { button, down: true }, *event],
+            other => vec![other],
+        });
+        self.devices().await?.point(&pressed_first.collect::<Vec<_>>()).await
     }
 
     async fn position(&self) -> Result<Option<Point>> {
@@ -139,7 +147,7 @@ impl Keyboard for SharedInput {
     }
 
     async fn send(&self, events: &[KeyEvent]) -> Result<()> {
-        if self.needs_no_session(events.iter().all(|event| !event.down)) {
+        if self.is_over(events.iter().all(|event| !event.down)) {
             return Ok(());
         }
         self.devices().await?.press(events).await

@@ -45,8 +45,8 @@ pub trait Grantor: Send + Sync {
 
     fn is_connected(&self) -> bool;
 
-    /// Whether what a session held when it ended is released only once another sends something.
-    fn leaves_input_held(&self) -> bool {
+    /// Whether a button stays down when the session that pressed it ends.
+    fn leaves_buttons_down(&self) -> bool {
         false
     }
 
