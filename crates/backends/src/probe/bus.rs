@@ -124,7 +124,7 @@ async fn add_gnome(routes: &mut Capabilities, session: &Session, mutter: Mutter)
     let screen = SharedScreen { name: "mutter-screencast", sharing: sharing.clone() };
     let screen =
         found(mutter.pipewire_socket().map(|_| Arc::new(screen) as _), "Start PipeWire and WirePlumber.");
-    fill(&mut routes.windows, Ok(windows));
+    routes.windows = Ok(windows);
     fill(&mut routes.capture, screen.map_err(|blocker| blocker.on_nixos("portals.enable")));
     fill(&mut routes.pointer, Ok(input.clone()));
     fill(&mut routes.keyboard, Ok(input));
@@ -143,7 +143,7 @@ async fn add_plasma(
     let seat = Arc::new(KwinSeat { kwin, script: script.clone(), socket: socket.into() });
     let input = eis.map(|eis| SharedInput::new("kwin-ei", &Sharing::new(session, eis), Some(seat.clone())));
     let input = found(input, "Use Plasma 6.1 or later.");
-    fill(&mut routes.windows, Ok(script));
+    routes.windows = Ok(script);
     fill(&mut routes.capture, screenshots.map(|route| Arc::new(route) as _));
     fill(&mut routes.pointer, input.clone().map(|route| route as _));
     fill(&mut routes.keyboard, input.map(|route| route as _));

@@ -12,7 +12,7 @@ use super::Sharing;
 use crate::ei::{Devices, Typist};
 
 /// On a seat that had no such device, applications miss what is sent before they have heard of it.
-const INTRODUCTION: Duration = Duration::from_millis(100);
+const INTRODUCTION: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default)]

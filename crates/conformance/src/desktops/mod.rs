@@ -3,9 +3,9 @@
 //! To add one, give it a `Profile` and a line in `open`. It needs a module of its own only to
 //! implement `Desktop`'s controls.
 
-mod labwc;
 mod gnome;
 mod kwin;
+mod labwc;
 mod private;
 mod sway;
 mod x11;

@@ -45,7 +45,6 @@ fn a_window_is_listed_as_it_is(stage: &Stage, script: python::Script) -> Result<
     if stage.desktop.has(Feature::NoPositions) && window["bounds"].is_null() {
         return Ok(());
     }
-    // Measured from the bottom left, since a title bar of the window's own may be part of its bounds.
     let (bounds, inside, size) =
         (inside_own_frame(&app, &window["bounds"])?, app.canvas_in_window()?, app.size()?);
     let by_bounds = bounds.at(inside.corner());
