@@ -40,7 +40,7 @@ fn pixel_format(number: u32) -> Result<PixelFormat> {
     })
 }
 
-/// Then its portal offers the screen all the same, and fails.
+/// Then its portal, and in newer versions ScreenShot2, offer the screen all the same and fail.
 pub async fn lacks_opengl(kwin: &Object) -> bool {
     let compositor = kwin.at("/Compositor", "org.kde.kwin.Compositing");
     compositor.property::<String>("compositingType").await.is_ok_and(|kind| kind == "qpainter")
@@ -52,15 +52,17 @@ impl Screenshots {
         let object = kwin.at("/org/kde/KWin/ScreenShot2", "org.kde.KWin.ScreenShot2");
         let this = Self { object, script: script.clone(), session: Arc::new(session.clone()) };
         let nobody = "{00000000-0000-0000-0000-000000000001}";
+        let incapable = Blocker::new(
+            "KWin takes no screenshots",
+            "Give it a graphics device with OpenGL, and leave its screenshot plug-in on.",
+        );
         match this.take("CaptureWindow", nobody, false).await {
+            _ if lacks_opengl(kwin).await => Err(incapable),
             Err(error) if error.message.contains("NoAuthorized") => {
                 let problem = "KWin allows this program no screenshots";
                 Err(Blocker::new(problem, "Run `computer-use setup`.").on_nixos("kwinGrant.enable"))
             }
-            Err(error) if !error.message.contains("InvalidWindow") => Err(Blocker::new(
-                "KWin takes no screenshots",
-                "Give it a graphics device with OpenGL, and leave its screenshot plug-in on.",
-            )),
+            Err(error) if !error.message.contains("InvalidWindow") => Err(incapable),
             _ => Ok(this),
         }
     }
