@@ -5,6 +5,8 @@ DBUS_SYSTEM_BUS_ADDRESS=$(dbus-daemon --session --fork --print-address 2>>"$log"
 export DBUS_SYSTEM_BUS_ADDRESS
 gsettings set org.gnome.desktop.input-sources sources "[('xkb', 'us')]"
 gsettings set org.gnome.desktop.interface enable-animations false
+# In GNOME 50 the pointer starts in the hot corner, and its first move would open the overview.
+gsettings set org.gnome.desktop.interface enable-hot-corners false
 gsettings set org.gnome.desktop.screensaver lock-enabled false
 gsettings set org.gnome.desktop.session idle-delay 0
 gsettings set org.gnome.shell welcome-dialog-last-shown-version 999
