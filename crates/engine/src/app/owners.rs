@@ -1,5 +1,5 @@
 //! Which process a window belongs to, where the compositor does not say: the one application that has an
-//! accessible top-level of that title, or else the one process of that program that has no window yet.
+//! accessible top-level of that title, or else that program's only process, or its only one with no window.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -68,7 +68,7 @@ impl Call {
         }
     }
 
-    /// For applications with no tree, such as terminals.
+    /// For terminals, which have no tree, and for dialogs whose title differs there.
     fn by_elimination(&self, window: &Window, all: &[Window]) -> Option<u32> {
         let owners = self.engine.owners.0.borrow();
         let is_taken =
@@ -86,13 +86,13 @@ impl Call {
                 variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
             Some(Session::from_environment(variables).display() == self.engine.session.display())
         };
-        if all.iter().any(is_rival) {
-            return None;
-        }
         let processes =
             procfs::process::all_processes().ok()?.flatten().filter(|process| runs_it(process) == Some(true));
-        let mut free = processes.map(|process| process.pid as u32).filter(|pid| !is_taken(*pid));
-        free.next().filter(|_| free.next().is_none())
+        let mut pids: Vec<_> = processes.map(|process| process.pid as u32).collect();
+        if pids.len() > 1 && !all.iter().any(is_rival) {
+            pids.retain(|pid| !is_taken(*pid));
+        }
+        pids.pop().filter(|_| pids.is_empty())
     }
 
     async fn titles_by_process(&self) -> Vec<(u32, String)> {

@@ -175,7 +175,11 @@ async fn source_in_window(call: &Call, window: Window) -> Result<Source> {
         painted += canvas.object.extents().await?.0.area();
     }
     let words = words_in(&tree).await?;
-    let is_painted = words.is_empty() || window.bounds.is_some_and(|bounds| 2 * painted > bounds.area());
+    let whole = match window.bounds {
+        Some(bounds) => bounds,
+        None => tree.nodes[0].object.extents().await?.0,
+    };
+    let is_painted = words.is_empty() || 2 * painted > whole.area();
     Ok(if is_painted { Source::Pixels(Subject::Window(window)) } else { Source::Tree(words) })
 }
 
