@@ -86,7 +86,8 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
 
 /// In the open list, so that the page sees one change and not one for each item passed.
 async fn by_keys(call: &Call, window: &Window, place: usize) -> Result<()> {
-    call.press_in(window, &[Keysym::Alt_L, Keysym::Down]).await?;
+    // Not Alt+Down, which labwc keeps for itself.
+    call.press_in(window, &[Keysym::space]).await?;
     call.mark_unsettled();
     call.settle().await?;
     for key in
