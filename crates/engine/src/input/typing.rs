@@ -135,6 +135,7 @@ impl<'a> Typing<'a> {
                 self.require_focus().await?;
                 call.paste(&String::from_iter(run), self.window).await?;
                 self.typed = end;
+                self.last_reaction = Instant::now();
             }
         }
         Ok("paste")
