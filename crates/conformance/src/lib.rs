@@ -40,6 +40,9 @@ pub struct Options {
     /// Keep a transcript and a screenshot of each failure here
     #[arg(long, value_name = "FOLDER")]
     pub artefacts: Option<PathBuf>,
+    /// Run a failed scenario once more. If it then passes, its first failure is printed as `flaky`
+    #[arg(long)]
+    pub second_chance: bool,
     /// Multiply every deadline, for a slow machine
     #[arg(long, value_name = "FACTOR", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     pub patience: u32,

@@ -37,7 +37,15 @@ pub fn run(program: &Path, options: &Options) -> Result<bool> {
     let (mut passed, mut failed, mut skipped) = (0, 0, 0);
     for scenario in chosen {
         let (name, started) = (scenario.name(), Instant::now());
-        match judge(scenario, &program, desktop.as_ref(), options)? {
+        let mut verdict = judge(scenario, &program, desktop.as_ref(), options)?;
+        if let (true, Verdict::Failed(reason)) = (options.second_chance, &verdict) {
+            let first = format!("{reason:.1200}");
+            verdict = judge(scenario, &program, desktop.as_ref(), options)?;
+            if matches!(verdict, Verdict::Passed) {
+                println!("flaky {name}: {first}");
+            }
+        }
+        match verdict {
             Verdict::Passed => {
                 passed += 1;
                 println!("pass {name} ({:.1} s)", started.elapsed().as_secs_f64());

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use accessibility::{OutlineOptions, Scope, diff, outline};
 use media::Mark;
-use model::{Result, Window, bail, quoted};
+use model::{Code, Result, Window, bail, quoted};
 
 use crate::Reply;
 use crate::call::Call;
@@ -57,9 +57,12 @@ impl Call {
         let mut read = self.read_window(window, Scope::InView).await?;
         let outline = outline(&read.tree, options.outline);
         let listed: Vec<_> = outline.iter().filter_map(|line| line.at).collect();
-        let mut places =
-            if options.verbose { self.place_all(&mut read, &listed, true).await? } else { Vec::new() }
-                .into_iter();
+        let placed =
+            if options.verbose { self.place_all(&mut read, &listed, true).await } else { Ok(Vec::new()) };
+        // A desktop that does not say where the window is leaves the bounds out.
+        let mut places = placed
+            .or_else(|error| if error.code == Code::Timeout { Err(error) } else { Ok(Vec::new()) })?
+            .into_iter();
 
         let (mut lines, mut elements) = (Vec::new(), Vec::new());
         for line in outline {
