@@ -156,7 +156,9 @@ impl Call {
         let Some(first) = windows.first().cloned() else { return Err(target.not_found(&all)) };
         let mut dialogs = self.dialogs_over(&first, &all).await;
         // Another process shows the file chooser of a sandboxed application.
-        if let Some(focused) = focused.filter(|focused| focused.pid != first.pid && is_portal(focused)) {
+        if let Some(focused) = focused.filter(|focused| focused.pid != first.pid && is_portal(focused))
+            && self.is_dialog(focused).await
+        {
             dialogs.push(focused.clone());
         }
         windows.retain(|window| dialogs.iter().all(|dialog| dialog.id != window.id));
@@ -166,7 +168,8 @@ impl Call {
 
 fn is_portal(window: &Window) -> bool {
     let program = window.pid.and_then(|pid| std::fs::read_link(format!("/proc/{pid}/exe")).ok());
-    program.is_some_and(|path| model::program_name(&path.to_string_lossy()).starts_with("xdg-desktop-portal"))
+    let is_one = |name: &str| name.starts_with("xdg-desktop-portal") || name == "nautilus";
+    program.is_some_and(|path| is_one(model::program_name(&path.to_string_lossy())))
 }
 
 async fn select(call: &Call, target: &WindowTarget, selector: &Selector) -> Result<Element> {

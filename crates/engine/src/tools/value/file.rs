@@ -6,7 +6,7 @@ use accessibility::{Role, Scope, State, Toolkit};
 use model::{Keysym, Window};
 
 use super::{press, text};
-use crate::target::brief;
+use crate::target::{brief, is_named};
 use crate::tools::prelude::*;
 
 /// A portal may have to start first.
@@ -27,15 +27,55 @@ pub async fn enter_path(call: &Call, dialog: &Window, path: &str) -> Result<Repl
     }
     let dialog = call.focus_window(dialog).await?;
     let is_qt = nodes[0].object.application.toolkit().await? == Toolkit::Qt;
-    if !nodes.iter().any(|node| node.has(State::Focused) && node.has(State::Editable)) && !is_qt {
+    let name_field = nodes.iter().find(|node| node.has(State::Focused) && node.has(State::Editable));
+    if let (Some(field), Some((folder, name))) = (name_field, path.rsplit_once('/'))
+        && is_named(&dialog, "org.gnome.Nautilus")
+    {
+        return save_in_nautilus(call, &dialog, field.value.clone(), folder, name).await;
+    }
+    if name_field.is_none() && !is_qt {
         // GTK shows its field for a path only on request.
         call.press_in(&dialog, &[Keysym::Control_L, Keysym::l]).await?;
     }
-    let field = match poll(CLOSING, async || Ok(call.focused_field(&dialog).await)).await? {
-        Some(focused) => focused,
-        None => call.text_target(&dialog).await?,
+    text::set(call, field_in(call, &dialog).await?, path).await
+}
+
+async fn field_in(call: &Call, dialog: &Window) -> Result<Element> {
+    match poll(CLOSING, async || Ok(call.focused_field(dialog).await)).await? {
+        Some(focused) => Ok(focused),
+        None => call.text_target(dialog).await,
+    }
+}
+
+/// Its field takes only a name, so the folder is gone to first. Meanwhile the field becomes a button that
+/// shows the name that it had.
+async fn save_in_nautilus(
+    call: &Call,
+    dialog: &Window,
+    old_name: Option<String>,
+    folder: &str,
+    name: &str,
+) -> Result<Reply> {
+    let folder = format!("{folder}/");
+    if !std::path::Path::new(&folder).is_dir() {
+        bail!(NotFound, "there is no folder {}", quoted(&folder));
+    }
+    let settle = async || {
+        call.mark_unsettled();
+        call.settle().await
     };
-    text::set(call, field, path).await
+    call.press_in(dialog, &[Keysym::Control_L, Keysym::l]).await?;
+    settle().await?;
+    text::set(call, field_in(call, dialog).await?, &folder).await?;
+    call.press_in(dialog, &[Keysym::Return]).await?;
+    settle().await?;
+    if call.focused_field(dialog).await.is_none_or(|field| field.node.value != old_name) {
+        let button = ElementTarget { role: Some("button".into()), name: old_name, ..Default::default() };
+        press(call, &button.to_act_on(call, &WindowTarget::of(dialog)).await?).await?;
+        settle().await?;
+    }
+    let reply = text::set(call, field_in(call, dialog).await?, name).await?;
+    settle().await.map(|_| reply)
 }
 
 /// Presses a page's upload button, and answers the dialog that it opens.
