@@ -330,6 +330,12 @@ impl Call {
 
 /// Whether the process has loaded something that can speak AT-SPI.
 pub fn has_toolkit(process: &procfs::process::Process) -> bool {
+    let environment = process.environ().unwrap_or_default();
+    let says =
+        |name: &str, value: &str| environment.get(std::ffi::OsStr::new(name)).is_some_and(|set| set == value);
+    if says("NO_AT_BRIDGE", "1") || says("GTK_A11Y", "none") {
+        return false;
+    }
     let maps = std::fs::read_to_string(format!("/proc/{}/maps", process.pid));
     maps.map_or(true, |maps| {
         ["libatk-bridge", "libgtk-4", "libQt5Gui", "libQt6Gui"].iter().any(|library| maps.contains(library))
