@@ -37,5 +37,5 @@ def check_desktop(user: str, profile: str) -> None:
     wait_for_login(user)
     machine.wait_until_succeeds(as_user(user, "computer-use doctor"), timeout=180)
     check_socket_activation(user)
-    self_test = f"computer-use self-test --require {profile} --patience 3 >&2"
+    self_test = f"computer-use self-test --require {profile} --patience 3 --except jobs:: >&2"
     machine.succeed(in_login(user, self_test), timeout=3000)

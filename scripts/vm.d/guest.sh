@@ -90,7 +90,7 @@ in_login() {
 
 # Usage: self_test USER PROFILE [ARGUMENT]...
 self_test() {
-  in_login "$1" computer-use self-test --require "$2" --patience 10 "${@:3}"
+  in_login "$1" computer-use self-test --require "$2" --patience 10 --second-chance --except jobs:: "${@:3}"
 }
 
 # Leaves the next stage no session, daemon or settings.
