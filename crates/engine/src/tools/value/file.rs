@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use accessibility::{Role, Scope, State, Toolkit};
+use accessibility::{Node, Role, Scope, State, Toolkit};
 use model::{Keysym, Window};
 
 use super::{press, text};
@@ -28,16 +28,27 @@ pub async fn enter_path(call: &Call, dialog: &Window, path: &str) -> Result<Repl
     let dialog = call.focus_window(dialog).await?;
     let is_qt = nodes[0].object.application.toolkit().await? == Toolkit::Qt;
     let name_field = nodes.iter().find(|node| node.has(State::Focused) && node.has(State::Editable));
-    if let (Some(field), Some((folder, name))) = (name_field, path.rsplit_once('/'))
-        && is_named(&dialog, "org.gnome.Nautilus")
-    {
+    let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+    let is_nautilus = is_named(&dialog, "org.gnome.Nautilus");
+    if let Some(field) = name_field.filter(|_| is_nautilus) {
         return save_in_nautilus(call, &dialog, field.value.clone(), folder, name).await;
     }
     if name_field.is_none() && !is_qt {
         // GTK shows its field for a path only on request.
         call.press_in(&dialog, &[Keysym::Control_L, Keysym::l]).await?;
     }
-    text::set(call, field_in(call, &dialog).await?, path).await
+    let reply = text::set(call, field_in(call, &dialog).await?, path).await?;
+    if is_nautilus {
+        // The first Return only goes to the file and selects it.
+        call.press_in(&dialog, &[Keysym::Return]).await?;
+        let is_chosen = |node: &Node| node.has(State::Selected) && node.label().contains(name);
+        let is_selected =
+            async || Ok(call.read_window(&dialog, Scope::InView).await?.tree.nodes.iter().any(is_chosen));
+        if !until(CLOSING, is_selected).await? {
+            bail!(NotApplied, "the file dialog did not select {}", quoted(name));
+        }
+    }
+    Ok(reply)
 }
 
 async fn field_in(call: &Call, dialog: &Window) -> Result<Element> {
