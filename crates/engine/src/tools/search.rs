@@ -33,10 +33,11 @@ impl Find {
 pub struct Findings {
     /// The first of them.
     pub matches: Vec<Value>,
-    total: usize,
+    pub total: usize,
     pub has_tree: bool,
     /// Why a window was searched by its tree alone.
-    unseen: Option<String>,
+    pub unseen: Option<String>,
+    pub has_canvas: bool,
 }
 
 impl Findings {
@@ -69,6 +70,7 @@ pub async fn search(
             read => read?,
         };
         findings.has_tree = true;
+        findings.has_canvas |= read.tree.nodes.iter().any(is_canvas);
         findings.total += read.tree.unread_matches;
         findings.add(selector.search(&read.tree).into_iter().map(|at| call.match_facts(&read, at)));
     }

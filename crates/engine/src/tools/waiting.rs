@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use accessibility::Selector;
-use model::{Code, Rect};
+use model::Code;
 use tokio::time::Instant;
 
 use super::prelude::*;
-use super::search::search;
+use super::search::{Findings, search};
 use crate::input::{public_types, read_text};
 use crate::screen::Watcher;
 use crate::target::{details, is_named};
@@ -76,6 +76,13 @@ impl WaitFor {
                 if self.gone && in_pixels.is_none() && found.as_ref().is_some_and(|found| !found.has_tree) {
                     bail!(Unsupported, "the window has no accessibility tree; wait for text instead");
                 }
+                // Without a look at its pixels, text that the tree lacks may still be on a canvas.
+                if let Some(Findings { matches, unseen: Some(why), has_canvas: true, .. }) = &found
+                    && self.gone
+                    && matches.is_empty()
+                {
+                    bail!(Unsupported, "{why}");
+                }
                 let first = found.and_then(|found| found.matches.into_iter().next());
                 Ok(first.map(|first| {
                     Reply::ok()
@@ -107,10 +114,8 @@ impl WaitFor {
     }
 
     async fn watch(&self, call: &Call, limit: Duration) -> Result<Option<Reply>> {
-        let area: Option<Rect> = match self.window.resolve_if_given(call).await? {
-            Some(window) => Some(call.bounds_of(&window).await?),
-            None => None,
-        };
+        // Searching for a window's place would take time in which a change could be missed, and changes the screen.
+        let area = self.window.resolve_if_given(call).await?.and_then(|window| window.bounds);
         let mut watcher = Watcher::start(call, false).await?;
         if self.condition == Condition::Change {
             return Ok(watcher
