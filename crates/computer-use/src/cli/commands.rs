@@ -194,7 +194,13 @@ async fn status(common: &Common) -> Result<Reply> {
 /// The scenarios start their applications in their own environment, so that has to be the desktop's.
 fn self_test(common: &Common, options: &conformance::Options) -> Result<ExitCode> {
     let (own, choice) = (own_session(), Choice::make(common.desktop.as_deref())?);
-    if options.list || choice.existing().is_some_and(|session| session.display() == own.display()) {
+    // With no login and none named, the scenarios start a private desktop themselves.
+    let is_headless =
+        common.desktop.is_none() && own.display().is_none() && matches!(choice, Choice::Private(_));
+    if options.list
+        || is_headless
+        || choice.existing().is_some_and(|session| session.display() == own.display())
+    {
         return Ok(conformance::run(&own_path()?, options));
     }
     let mut again = std::process::Command::new(own_path()?);

@@ -8,7 +8,8 @@ use super::brief;
 use crate::call::{Call, route};
 use crate::wait::poll;
 
-const ACTIVATION: Duration = Duration::from_millis(1500);
+/// An X11 window manager can be busy for seconds after the keymap has changed.
+const ACTIVATION: Duration = Duration::from_secs(5);
 
 fn footprint(window: &Window) -> Option<Rect> {
     window.decorated.or(window.bounds).filter(|_| window.visible)
@@ -80,7 +81,7 @@ impl Call {
             );
             return Err(error.with("focus", holder.as_ref().map(brief)));
         };
-        self.let_catch_up(&window, ACTIVATION).await;
+        self.let_catch_up(&window, ACTIVATION / 4).await;
         Ok(window)
     }
 

@@ -8,8 +8,11 @@ mod text;
 use accessibility::{Kind, Node, Role, State, read_node};
 use model::Button;
 
-use super::elements::{AT_SPI, READ_BACK, click_action, invoke};
+use super::elements::{AT_SPI, click_action, invoke};
 use super::prelude::*;
+
+/// Long, since a value that is only late must not be reported as refused.
+const ARRIVAL: std::time::Duration = std::time::Duration::from_secs(4);
 
 /// Set a field, check box, slider, drop-down or date (2025-12-31), and read it back. An absolute path sets an
 /// upload button, or a file dialog named as the window.
@@ -91,7 +94,7 @@ async fn confirm(
     holds: impl AsyncFn(&Node) -> Result<bool>,
 ) -> Result<Reply> {
     call.all_sent();
-    let arrived = until(READ_BACK, async || {
+    let arrived = until(ARRIVAL, async || {
         element.node = read_node(&element.node.object).await?;
         holds(&element.node).await
     });
