@@ -89,10 +89,11 @@ in_login() {
 }
 
 # Usage: self_test USER PROFILE [ARGUMENT]...
-# The guest lacks the applications of the jobs, and Firefox is too slow under emulation.
+# The guest lacks the applications of the jobs, and emulation is too slow for Firefox to start or for
+# Chromium to begin scrolling before the screen counts as settled.
 self_test() {
   in_login "$1" computer-use self-test --require "$2" --patience 10 --second-chance \
-    --except jobs:: --except Firefox "${@:3}"
+    --except jobs:: --except Firefox --except smooth_scrolling "${@:3}"
 }
 
 # Leaves the next stage no session, daemon or settings.

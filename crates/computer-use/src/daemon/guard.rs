@@ -3,8 +3,8 @@
 //! X11 keeps them down for ever, and so do some compositors. The guard is told what is held before it is, and
 //! learns of the daemon's end when their pipe closes, which even SIGKILL cannot prevent.
 
-use std::io::{BufRead, Write};
-use std::process::{ChildStdin, Stdio};
+use std::io::{BufRead, Read, Write};
+use std::process::ChildStdin;
 use std::time::Duration;
 
 use engine::Held;
@@ -32,7 +32,11 @@ impl Guard {
     fn start(&mut self) -> Result<&mut ChildStdin> {
         let mut command = tokio::process::Command::from(crate::own_command(&["release-when-orphaned"]));
         let (reader, writer) = std::io::pipe().context("making a pipe")?;
-        command.stdin(reader).stdout(Stdio::null()).process_group(0).spawn().context("starting the guard")?;
+        let (mut ready, says_ready) = std::io::pipe().context("making a pipe")?;
+        command.stdin(reader).stdout(says_ready).process_group(0).spawn().context("starting the guard")?;
+        drop(command);
+        // Until it ignores SIGTERM, it would die with the daemon's unit.
+        ready.read_exact(&mut [0]).context("waiting for the guard")?;
         let pipe = self.pipe.insert(std::os::fd::OwnedFd::from(writer).into());
         write_line(pipe, &self.session).map(|()| pipe)
     }
@@ -46,6 +50,7 @@ fn write_line(pipe: &mut ChildStdin, message: &impl serde::Serialize) -> Result<
 pub fn release_when_orphaned() -> Result<()> {
     // systemd ends a unit's processes together, and this one has to be the last.
     let _ = signal_hook::flag::register(signal_hook::consts::SIGTERM, Default::default());
+    let _ = writeln!(std::io::stdout());
     let mut lines = std::io::stdin().lock().lines().map_while(Result::ok);
     let session: Session =
         serde_json::from_str(&lines.next().unwrap_or_default()).context("reading the session")?;
