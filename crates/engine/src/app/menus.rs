@@ -5,10 +5,14 @@
 
 use accessibility::{Object, Role, State, Toolkit};
 use futures_util::future::try_join_all;
-use model::{Point, Rect, Result, ToolkitRect, Window, bail};
+use model::{Rect, Result, ToolkitRect, Window, bail};
 
 use crate::call::Call;
 use crate::target::Element;
+use crate::wait::until;
+
+/// Some compositors pass a motion on only with their next frame.
+const HIGHLIGHTING: std::time::Duration = std::time::Duration::from_millis(300);
 
 pub async fn hides_popup_positions(window: &Window, frame: &Object) -> Result<bool> {
     Ok(!window.x11 && frame.application.toolkit().await? == Toolkit::Gtk3)
@@ -33,6 +37,8 @@ fn corners(anchor: Rect, size: Rect, screen: Rect) -> impl Iterator<Item = (i32,
 impl Call {
     /// Leaves the pointer on the item.
     pub async fn hover_to_item(&self, item: &Element) -> Result<Rect> {
+        // A menu that has only just been opened takes no pointer yet.
+        self.settle().await?;
         let ancestors = self.ancestors(&item.node.object).await?;
         let mut items = Vec::new();
         for object in ancestors[0].0.children().await? {
@@ -97,27 +103,36 @@ impl Call {
         // Another item first, since the target may have been highlighted all along.
         let other = if target == 0 { items.len().min(2) - 1 } else { target - 1 };
         for wanted in [other, target] {
-            let Some(lit) = self.highlighted_at(items, items[wanted].1.shifted(dx, dy).center()).await?
-            else {
+            let Some(lit) = self.hover(items, wanted, (dx, dy)).await? else {
                 return Ok(None);
             };
             dy += items[wanted].1.y - items[lit].1.y;
-            if lit != wanted
-                && self.highlighted_at(items, items[wanted].1.shifted(dx, dy).center()).await? != Some(wanted)
-            {
+            if lit != wanted && self.hover(items, wanted, (dx, dy)).await? != Some(wanted) {
                 return Ok(None);
             }
         }
         Ok(Some(items[target].1.shifted(dx, dy)))
     }
 
-    async fn highlighted_at(&self, items: &[(Object, Rect)], point: Point) -> Result<Option<usize>> {
+    /// Points at where `wanted` would be with this offset, and returns the item that lights up.
+    async fn hover(
+        &self,
+        items: &[(Object, Rect)],
+        wanted: usize,
+        (dx, dy): (i32, i32),
+    ) -> Result<Option<usize>> {
+        let point = items[wanted].1.shifted(dx, dy).center();
         if self.monitors().await?.require_on_screen(point).is_err() {
             return Ok(None);
         }
         self.move_pointer(point).await?;
-        self.let_subject_react().await;
-        let states = try_join_all(items.iter().map(|(object, _)| object.states())).await?;
-        Ok(states.iter().position(|states| states.contains(State::Selected)))
+        let mut lit = None;
+        until(HIGHLIGHTING, async || {
+            let states = try_join_all(items.iter().map(|(object, _)| object.states())).await?;
+            lit = states.iter().position(|states| states.contains(State::Selected));
+            Ok(lit == Some(wanted))
+        })
+        .await?;
+        Ok(lit)
     }
 }
