@@ -1,6 +1,7 @@
 //! What each role means to someone who uses the application.
 
 use atspi::Role;
+use model::letters;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -61,8 +62,7 @@ pub fn all() -> impl Iterator<Item = Role> {
 /// The roles that someone who writes `name` may mean, the one of that very name first.
 pub fn roles_named(name: &str) -> Vec<Role> {
     use Role::*;
-    let letters =
-        |name: &str| name.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
+
     let name = letters(name);
     match name.as_str() {
         "button" | "pushbutton" => vec![Button, PushButtonMenu, ToggleButton],

@@ -23,5 +23,5 @@ pub use phrase::{Likeness, Phrase};
 pub use session::Session;
 pub use settings::Settings;
 pub use spaces::{ImageSpace, Monitors, Output, PixelRect, ToolkitRect, ToolkitSpace};
-pub use text::{program_name, quoted, shortened};
+pub use text::{letters, program_name, quoted, shortened};
 pub use window::{Window, WindowChange, WindowId};

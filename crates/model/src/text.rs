@@ -30,6 +30,11 @@ pub fn shortened(text: &str, limit: usize) -> String {
     }
 }
 
+/// A name without its case, spaces and punctuation, so that `Text Editor` equals `text-editor`.
+pub fn letters(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase()
+}
+
 /// A program's name without its folder, or the `.foo-wrapped` disguise that Nix gives it.
 pub fn program_name(path: &str) -> &str {
     let mut name = path.rsplit('/').next().unwrap_or(path);

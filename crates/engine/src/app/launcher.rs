@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use freedesktop_desktop_entry::{DesktopEntry, Iter};
-use model::{Result, Session, bail, error, program_name, quoted};
+use model::{Result, Session, bail, error, letters, program_name, quoted};
 
 pub struct Launcher {
     entry: DesktopEntry,
@@ -20,10 +20,6 @@ fn folders(session: &Session) -> Vec<PathBuf> {
     let own = [session.xdg_dir("XDG_DATA_HOME", ".local/share"), session.xdg_dir("", ".nix-profile/share")];
     let shared = std::env::split_paths(session.get("XDG_DATA_DIRS").unwrap_or(USUAL));
     own.into_iter().flatten().chain(shared).map(|folder| folder.join("applications")).collect()
-}
-
-fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase()
 }
 
 impl Launcher {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use model::{Code, Error, Phrase, Result, Window, WindowId, bail, error, program_name, shortened};
+use model::{Code, Error, Phrase, Result, Window, WindowId, bail, error, letters, program_name, shortened};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -74,8 +74,6 @@ pub fn details(window: &Window, all: &[Window]) -> Value {
 /// Whether `name` is the window's application, as an id or as people write it: `org.gnome.TextEditor`,
 /// `TextEditor` or `text editor`.
 pub fn is_named(window: &Window, name: &str) -> bool {
-    let letters =
-        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
     let name = letters(name.strip_suffix(".desktop").unwrap_or(name));
     let ids = [&window.app_id, &window.wm_class].into_iter().flatten().map(|id| program_name(id));
     let ends = |id: &'_ str| -> Vec<String> {

@@ -33,7 +33,7 @@ impl Find {
 pub struct Findings {
     /// The first of them.
     pub matches: Vec<Value>,
-    pub total: usize,
+    total: usize,
     pub has_tree: bool,
     /// Why a window was searched by its tree alone.
     pub unseen: Option<String>,
