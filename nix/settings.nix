@@ -114,4 +114,79 @@ in
     description = "Tesseract's names for the languages to read. None means all that are installed, or English if they are over three.";
     default = [ ];
   };
+
+  policy = {
+    allow = {
+      description = "If any applications are named, all others are denied. `*` names all.";
+      default = [ ];
+    };
+    deny = {
+      description = "Applications that get no input, have no tree and are masked in images.";
+      default = [ ];
+    };
+    deny_credentials = {
+      description = "Whether to deny password managers and authentication prompts, but those that `allow` names.";
+      default = true;
+    };
+    read_only = {
+      description = "Whether agents can only look.";
+      default = false;
+    };
+  };
+
+  yielding = {
+    enabled = {
+      description = "Whether input waits while the person types or points.";
+      default = true;
+    };
+    quiet_ms = {
+      description = "How long the person must have left the keyboard and pointer alone.";
+      default = 700;
+      range = between 50 10000;
+    };
+    wait_ms = {
+      description = "How long input waits for the person to pause.";
+      default = 3000;
+      range = between 0 30000;
+    };
+  };
+
+  journal = {
+    enabled = {
+      description = "Whether calls are recorded.";
+      default = true;
+    };
+    max_bytes = {
+      description = "The most that each desktop's journal may take.";
+      default = 8388608;
+      range = between 65536 1073741824;
+    };
+  };
+
+  secrets = {
+    address = {
+      description = "Where the page of request_secret listens. Port 0 is any free one.";
+      default = "127.0.0.1:0";
+    };
+    url = {
+      description = "What the person's browser calls that address, behind a proxy or tunnel.";
+      default = "";
+    };
+    lifetime_seconds = {
+      description = "How long that page stays open.";
+      default = 300;
+      range = between 1 900;
+    };
+  };
+
+  tools = {
+    run_shell = {
+      description = "Whether to offer run_shell, which goes round the policy.";
+      default = false;
+    };
+    complete_interaction = {
+      description = "Whether to offer complete_interaction, which sends a notification.";
+      default = false;
+    };
+  };
 }

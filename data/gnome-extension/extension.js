@@ -3,6 +3,7 @@
 import Clutter from 'gi://Clutter';
 import Gio from 'gi://Gio';
 import Meta from 'gi://Meta';
+import Shell from 'gi://Shell';
 
 import {Extension} from 'resource:///org/gnome/shell/extensions/extension.js';
 import {getKeyboardManager} from 'resource:///org/gnome/shell/misc/keyboardManager.js';
@@ -13,6 +14,7 @@ const INTERFACE = `<node><interface name="invalid.ComputerUse.Shell1">
     <arg name="order" type="s" direction="in"/>
     <arg name="answer" type="s" direction="out"/>
   </method>
+  <signal name="Halt"/>
 </interface></node>`;
 
 const {NORMAL, DIALOG, MODAL_DIALOG, UTILITY, TOOLBAR, SPLASHSCREEN} = Meta.WindowType;
@@ -61,8 +63,37 @@ function describe(window) {
         fullscreen: window.is_fullscreen(),
         workspace: workspace && String(workspace.index() + 1),
         x11: isX11(window),
+        previewed: Main.overview.visible,
     };
 }
+
+// The Shell draws its requests for passwords itself. Listed as windows, they come under the policy.
+function prompts() {
+    const isPrompt = dialog =>
+        dialog.visible && dialog.dialogLayout && dialog.contentLayout.get_parent().has_style_class_name('prompt-dialog');
+    return Main.layoutManager.modalDialogGroup.get_children().filter(isPrompt).map((dialog, index) => {
+        const box = dialog.contentLayout.get_parent();
+        const [x, y, width, height] =
+            [...box.get_transformed_position(), ...box.get_transformed_size()].map(side => Math.round(side) || 0);
+        const bounds = {x, y, width, height};
+        return {
+            id: index + 1,
+            title: 'Authentication',
+            app_id: 'org.gnome.Shell.AuthenticationPrompt',
+            focused: true,
+            bounds,
+            decorated: bounds,
+            visible: true,
+            maximized: false,
+            fullscreen: false,
+            x11: false,
+        };
+    });
+}
+
+// With Shift too, which the agent may be holding at that moment.
+const HALT_SHORTCUTS = ['<Super><Control>Escape', '<Super><Control><Shift>Escape'];
+let haltActions = [];
 
 function release(window) {
     if (window.is_fullscreen())
@@ -101,7 +132,8 @@ function switchGroup({group}) {
 
 const DESKTOP_ACTIONS = new Map(Object.entries({
     switch_group: switchGroup,
-    list: () => windows().map(describe),
+    has_shortcut: () => Boolean(haltActions[0]),
+    list: () => [...prompts(), ...windows().map(describe)],
     pointer: () => global.get_pointer().slice(0, 2),
     seat: () => ({
         group: (getKeyboardManager().currentLayout || {}).groupIndex,
@@ -139,9 +171,18 @@ export default class ComputerUse extends Extension {
     enable() {
         this._service = Gio.DBusExportedObject.wrapJSObject(INTERFACE, this);
         this._service.export(Gio.DBus.session, '/invalid/ComputerUse');
+        haltActions = HALT_SHORTCUTS.map(keys => global.display.grab_accelerator(keys, Meta.KeyBindingFlags.NON_MASKABLE));
+        for (const action of haltActions.filter(Boolean))
+            Main.wm.allowKeybinding(Meta.external_binding_name_for_action(action), Shell.ActionMode.ALL);
+        this._onAccelerator = global.display.connect('accelerator-activated', (_, action) => {
+            if (haltActions.includes(action))
+                this._service.emit_signal('Halt', null);
+        });
     }
 
     disable() {
+        global.display.disconnect(this._onAccelerator);
+        haltActions.splice(0).filter(Boolean).forEach(action => global.display.ungrab_accelerator(action));
         this._service.unexport();
         this._service = null;
     }

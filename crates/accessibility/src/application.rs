@@ -1,10 +1,12 @@
 //! One application, and the quickest way to talk to it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::time::{Duration, Instant};
 
 use model::{Code, Error, Result, error, program_name, quoted};
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use zbus::Message;
 use zbus::message::Type;
@@ -45,12 +47,14 @@ pub struct Application {
     contact: OnceCell<Contact>,
     /// How many elements its last bulk read gave.
     pub(crate) bulk_size: AtomicUsize,
+    /// The paths of fields that have held a secret, which a Show Password button must not give away.
+    concealed: Mutex<HashSet<Arc<str>>>,
 }
 
 impl Application {
     pub(crate) fn new(bus: &Arc<Bus>, bus_name: &str, pid: Option<u32>) -> Arc<Self> {
-        let (contact, bulk_size) = Default::default();
-        Arc::new(Self { bus: bus.clone(), bus_name: bus_name.into(), pid, contact, bulk_size })
+        let (contact, bulk_size, concealed) = Default::default();
+        Arc::new(Self { bus: bus.clone(), bus_name: bus_name.into(), pid, contact, bulk_size, concealed })
     }
 
     pub fn root(self: &Arc<Self>) -> Object {
@@ -143,6 +147,17 @@ impl Application {
             Timeout,
             "{name}{pid} does not answer: it is busy, stopped or held by a dialog. A screenshot still works"
         )
+    }
+}
+
+impl Object {
+    /// From now on its text is never read.
+    pub fn conceal(&self) {
+        self.application.concealed.lock().insert(self.path.clone());
+    }
+
+    pub(crate) fn is_concealed(&self) -> bool {
+        self.application.concealed.lock().contains(&self.path)
     }
 }
 

@@ -13,6 +13,7 @@ const TEXT_START: i32 = 2000;
 pub const EMBEDDED_OBJECT: char = '\u{fffc}';
 
 pub async fn fill_all(tree: &mut Tree) -> Result<()> {
+    tree.nodes.iter_mut().for_each(note_secrecy);
     // Chromium repeats an element's text in children; Firefox has it only in the element.
     let is_text_leaf = |&at: &usize| tree.nodes[at].role == Role::Static;
     let own_text: Vec<_> = tree.nodes.iter().map(|node| !node.children.iter().any(is_text_leaf)).collect();
@@ -96,7 +97,15 @@ fn has_value(node: &Node, own_text: bool) -> bool {
     }
 }
 
+fn note_secrecy(node: &mut Node) {
+    if node.role == Role::PasswordText {
+        node.object.conceal();
+    }
+    node.concealed = node.kind() == Kind::Field && node.object.is_concealed();
+}
+
 pub async fn fill(node: &mut Node, own_text: bool) -> Result<()> {
+    note_secrecy(node);
     if has_value(node, own_text) {
         node.value = optional(value(node).await)?.flatten();
     }

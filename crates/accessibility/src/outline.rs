@@ -49,6 +49,7 @@ pub fn describe<O>(node: &Node<O>) -> String {
         ("required", node.has(State::Required)),
         ("invalid", node.has(State::InvalidEntry)),
         ("modal", node.has(State::Modal)),
+        ("secret", node.concealed && node.role != Role::PasswordText),
     ];
     for (state, _) in states.into_iter().filter(|(_, holds)| *holds) {
         text.extend([" ", state]);

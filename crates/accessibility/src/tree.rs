@@ -42,6 +42,8 @@ pub struct Node<O = Object> {
     pub table_row: Option<usize>,
     /// Below it, only what is in view was read.
     pub sparse: bool,
+    /// It has been a password field, or was given a secret.
+    pub concealed: bool,
 }
 
 impl<O> Node<O> {
@@ -63,6 +65,7 @@ impl<O> Node<O> {
             columns: 0,
             table_row: None,
             sparse: false,
+            concealed: false,
         }
     }
 
@@ -95,7 +98,7 @@ impl<O> Node<O> {
     }
 
     pub fn is_secret(&self) -> bool {
-        self.role == Role::PasswordText
+        self.role == Role::PasswordText || self.concealed
     }
 
     /// What a person would call it: its name, or else what it says.

@@ -7,6 +7,7 @@ use model::{Context, Result, bail, quoted};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 
@@ -14,7 +15,9 @@ use crate::deadline::answered;
 
 const MAGIC: &[u8] = b"i3-ipc";
 const RUN_COMMAND: u32 = 0;
+const SUBSCRIBE: u32 = 2;
 const GET_TREE: u32 = 4;
+const GET_CONFIG: u32 = 9;
 const LONGEST_REPLY: usize = 64 << 20;
 
 pub struct Ipc {
@@ -71,19 +74,53 @@ impl Ipc {
             Some(stream) => stream,
             None => UnixStream::connect(&self.path).await?,
         };
-        let length = (payload.len() as u32).to_ne_bytes();
-        stream.write_all(&[MAGIC, &length, &kind.to_ne_bytes(), payload.as_bytes()].concat()).await?;
-        let mut header = [0; 14];
-        stream.read_exact(&mut header).await?;
-        let length = u32::from_ne_bytes([header[6], header[7], header[8], header[9]]) as usize;
-        if !header.starts_with(MAGIC) || length > LONGEST_REPLY {
-            return Err(std::io::ErrorKind::InvalidData.into());
-        }
-        let mut reply = vec![0; length];
-        stream.read_exact(&mut reply).await?;
+        send(&mut stream, kind, payload).await?;
+        let reply = receive(&mut stream).await?;
         *self.idle.lock() = Some(stream);
         Ok(reply)
     }
+
+    /// The configuration file as it was loaded, without the files that it includes.
+    pub async fn configuration(&self) -> Result<String> {
+        let reply: Value = self.request(GET_CONFIG, "").await?;
+        Ok(reply["config"].as_str().unwrap_or_default().into())
+    }
+
+    pub async fn subscribe(&self, kinds: &[&str]) -> Result<Subscription> {
+        let subscribe = async {
+            let mut stream = UnixStream::connect(&self.path).await?;
+            send(&mut stream, SUBSCRIBE, &Value::from(kinds).to_string()).await?;
+            receive(&mut stream).await.map(|_| Subscription(stream))
+        };
+        answered("the window manager", async { subscribe.await.context("listening to the window manager") })
+            .await
+    }
+}
+
+pub struct Subscription(UnixStream);
+
+impl Subscription {
+    /// None once the window manager has gone.
+    pub async fn next(&mut self) -> Option<Value> {
+        let event = receive(&mut self.0).await.ok()?;
+        Some(serde_json::from_slice(&event).unwrap_or_default())
+    }
+}
+
+async fn send(stream: &mut UnixStream, kind: u32, payload: &str) -> std::io::Result<()> {
+    let length = (payload.len() as u32).to_ne_bytes();
+    stream.write_all(&[MAGIC, &length, &kind.to_ne_bytes(), payload.as_bytes()].concat()).await
+}
+
+async fn receive(stream: &mut UnixStream) -> std::io::Result<Vec<u8>> {
+    let mut header = [0; 14];
+    stream.read_exact(&mut header).await?;
+    let length = u32::from_ne_bytes([header[6], header[7], header[8], header[9]]) as usize;
+    if !header.starts_with(MAGIC) || length > LONGEST_REPLY {
+        return Err(std::io::ErrorKind::InvalidData.into());
+    }
+    let mut reply = vec![0; length];
+    stream.read_exact(&mut reply).await.map(|_| reply)
 }
 
 /// The command that sends a window to a workspace.

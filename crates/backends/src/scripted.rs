@@ -20,6 +20,8 @@ pub struct Listed {
     fullscreen: bool,
     workspace: Option<String>,
     x11: bool,
+    #[serde(default)]
+    previewed: bool,
 }
 
 impl From<Listed> for Window {
@@ -38,6 +40,7 @@ impl From<Listed> for Window {
             fullscreen: listed.fullscreen,
             workspace: listed.workspace,
             x11: listed.x11,
+            previewed: listed.previewed,
             ..Window::default()
         }
     }

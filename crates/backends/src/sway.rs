@@ -90,7 +90,7 @@ impl Node {
             workspace: workspace.filter(|name| *name != SCRATCHPAD).map(String::from),
             x11: self.shell.as_deref() == Some("xwayland"),
             identifier: self.foreign_toplevel_identifier.clone(),
-            size: None,
+            ..Window::default()
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The path that every action takes: lease, deed, clean-up, consequences and observation.
+//! The path that every action takes: guards, lease, deed, clean-up, consequences and observation.
 
 use std::time::Duration;
 
@@ -10,10 +10,11 @@ use tokio::time::Instant;
 
 use crate::call::Call;
 use crate::catalog::Prepared;
+use crate::engine::LONGEST_CALL;
 use crate::screen::{ImageOptions, Subject, Watcher};
 use crate::target::brief;
 use crate::wait::millis;
-use crate::{InputSent, Reply};
+use crate::{Effect, InputSent, Reply};
 
 const LEASE_WAIT: Duration = Duration::from_secs(30);
 /// How long the reply waits for the application, in order to say what followed.
@@ -47,16 +48,46 @@ impl Afterwards {
 }
 
 impl Call {
-    pub async fn act(&self, prepared: &Prepared) -> Result<Reply> {
-        self.take_lease().await?;
-        self.engine.host.may_act()?;
+    /// Sees `work` through, unless it is cancelled, barred or out of time. Either way nothing stays held.
+    pub async fn conduct(
+        &self,
+        work: impl Future<Output = Result<Reply>>,
+        cancelled: impl Future<Output = ()>,
+    ) -> Reply {
+        let outcome = tokio::select! {
+            biased;
+            () = cancelled => Err(error!(Cancelled, "the call was cancelled")),
+            () = tokio::time::sleep_until(self.deadline) => {
+                Err(error!(Timeout, "the call was stopped after {} s; do less in one call", LONGEST_CALL.as_secs()))
+            }
+            outcome = work => outcome,
+            error = self.until_barred() => Err(error),
+        };
+        self.end_action().await;
+        outcome.unwrap_or_else(|error| Reply::failure(error, self.sent.get()))
+    }
+
+    pub async fn run(&self, prepared: &Prepared) -> Result<Reply> {
+        self.admit(prepared.definition).await?;
+        if prepared.definition.effect == Effect::Acts {
+            self.act(prepared).await
+        } else {
+            prepared.tool.run(self).await
+        }
+    }
+
+    async fn act(&self, prepared: &Prepared) -> Result<Reply> {
+        if prepared.tool.acts() {
+            self.take_lease().await?;
+        }
         let afterwards = &prepared.afterwards;
         let watch =
             async { if afterwards.observes() { Watcher::start(self, false).await.ok() } else { None } };
         let (before, watcher) = tokio::join!(self.windows_if_known(), watch);
         let before = before?;
-        let mut reply = self.perform(prepared).await?;
+        let mut reply = self.perform(async || prepared.tool.run(self).await).await?;
         self.end_action().await;
+        self.guards.is_done.set(true);
 
         // The action has happened, so nothing from here on may turn it into a failure.
         if let Err(error) = self.observe(&mut reply, afterwards, &before, watcher).await {
@@ -66,18 +97,31 @@ impl Call {
     }
 
     pub async fn take_lease(&self) -> Result<()> {
-        if self.lease.borrow().is_none() {
-            let lease = tokio::time::timeout(LEASE_WAIT, self.engine.lease.clone().lock_owned()).await;
-            self.lease.replace(Some(
-                lease.map_err(|_| error!(Busy, "another action is still under way; try again"))?,
-            ));
+        if self.lease.borrow().is_some() {
+            return Ok(());
         }
-        Ok(())
+        self.may_act()?;
+        let take = async {
+            loop {
+                let lease = self.engine.lease.clone().lock_owned().await;
+                // A drag that is made of several calls is one gesture.
+                if !self.engine.devices.is_kept_by_other_than(&self.caller.id) {
+                    return lease;
+                }
+                drop(lease);
+                tokio::time::sleep(millis(20)).await;
+            }
+        };
+        let lease = tokio::time::timeout(LEASE_WAIT, take).await;
+        self.lease.replace(Some(
+            lease.map_err(|_| error!(Busy, "another agent is in the middle of an action; try again"))?,
+        ));
+        self.may_act()
     }
 
     /// The deed itself, alone or as a step of a batch.
-    pub async fn perform(&self, prepared: &Prepared) -> Result<Reply> {
-        let reply = prepared.tool.run(self).await?;
+    pub async fn perform(&self, deed: impl AsyncFn() -> Result<Reply>) -> Result<Reply> {
+        let reply = self.in_the_persons_pause(deed).await?;
         self.give_back().await;
         if self.sent.get() != InputSent::None {
             self.all_sent();
@@ -116,6 +160,7 @@ impl Call {
         } else if let Some(window) = &subject {
             self.let_catch_up(window, AFTERMATH).await;
         }
+        self.require_unlocked().await?;
         let after = self.windows_if_known().await?;
         note_consequences(reply, before, &after);
         self.forget_all_but(&after);

@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use crate::client::Client;
 use crate::input::Borrowed;
+use crate::safety::Guards;
 use crate::tools::Batch;
 use crate::wait::millis;
 use crate::{Caller, Engine, InputSent};
@@ -20,13 +21,14 @@ pub struct Call {
     pub capabilities: Capabilities,
     pub caller: Caller,
     pub client: Rc<Client>,
-    deadline: Instant,
+    pub deadline: Instant,
     pub sent: Cell<InputSent>,
     pub lease: RefCell<Option<OwnedMutexGuard<()>>>,
     /// The window that the action was aimed at.
     pub subject: RefCell<Option<Window>>,
     pub borrowed: Borrowed,
     pub batch: RefCell<Option<Batch>>,
+    pub guards: Guards,
 }
 
 /// The route, or the reason why this desktop has none.
@@ -43,7 +45,7 @@ impl Call {
         client: Rc<Client>,
         deadline: Instant,
     ) -> Self {
-        let (sent, lease, subject, borrowed, batch) = Default::default();
+        let (sent, lease, subject, borrowed, batch, guards) = Default::default();
         Self {
             engine,
             settings,
@@ -56,6 +58,7 @@ impl Call {
             subject,
             borrowed,
             batch,
+            guards,
         }
     }
 
@@ -71,11 +74,13 @@ impl Call {
     /// To be called before anything is sent that could have an effect.
     pub fn sending(&self) {
         self.sent.set(InputSent::Some);
+        self.guards.may_restart.set(false);
     }
 
     /// To be called once all has been sent, if reading back can still fail.
     pub fn all_sent(&self) {
         self.sent.set(InputSent::All);
+        self.guards.may_restart.set(false);
     }
 
     pub fn aim_at(&self, window: &Window) {
@@ -98,6 +103,7 @@ impl Call {
             window.decorated = window.decorated.map(|bounds| monitors.to_desktop(bounds));
         }
         self.find_owners(&mut windows).await;
+        self.apply_policy(&mut windows);
         Ok(windows)
     }
 

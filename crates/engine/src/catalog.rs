@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use futures_util::future::LocalBoxFuture;
-use model::{Result, error, quoted, shortened};
+use model::{Result, Settings, bail, error, quoted, shortened};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -31,6 +31,18 @@ pub enum Effect {
 pub trait Tool: DeserializeOwned + JsonSchema + 'static {
     const NAME: &str;
     const EFFECT: Effect;
+    /// False for a tool that may run while the screen is locked.
+    const SEES_DESKTOP: bool = true;
+
+    /// False for a tool that is absent until the settings switch it on.
+    fn is_offered(_: &Settings) -> bool {
+        true
+    }
+
+    /// False where these arguments make an acting tool only look.
+    fn acts(&self) -> bool {
+        Self::EFFECT == Effect::Acts
+    }
 
     /// Refuses what the schema cannot, before anything is sent.
     fn check(&self) -> Result<()> {
@@ -41,10 +53,14 @@ pub trait Tool: DeserializeOwned + JsonSchema + 'static {
 }
 
 pub trait Runnable {
+    fn acts(&self) -> bool;
     fn run<'a>(&'a self, call: &'a Call) -> LocalBoxFuture<'a, Result<Reply>>;
 }
 
 impl<T: Tool> Runnable for T {
+    fn acts(&self) -> bool {
+        Tool::acts(self)
+    }
     fn run<'a>(&'a self, call: &'a Call) -> LocalBoxFuture<'a, Result<Reply>> {
         Box::pin(Tool::run(self, call))
     }
@@ -60,6 +76,8 @@ pub struct Prepared {
 pub struct Definition {
     pub name: &'static str,
     pub effect: Effect,
+    pub(crate) sees_desktop: bool,
+    pub is_offered: fn(&Settings) -> bool,
     schema: LazyLock<Object>,
     parse: fn(&Value) -> Result<Box<dyn Runnable>>,
 }
@@ -95,6 +113,8 @@ impl Definition {
         Self {
             name: T::NAME,
             effect: T::EFFECT,
+            sees_desktop: T::SEES_DESKTOP,
+            is_offered: T::is_offered,
             schema: LazyLock::new(schema_of::<T>),
             parse: |arguments| {
                 let tool: T = parse(arguments)?;
@@ -102,6 +122,13 @@ impl Definition {
                 Ok(Box::new(tool))
             },
         }
+    }
+
+    pub fn require_offered(&self, settings: &Settings) -> Result<()> {
+        if !(self.is_offered)(settings) {
+            bail!(Denied, "{0} is off; the person can set tools.{0} = true in the settings", self.name);
+        }
+        Ok(())
     }
 
     pub fn description(&self) -> &str {

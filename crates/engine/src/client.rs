@@ -2,10 +2,13 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use accessibility::OutlineOptions;
 use model::WindowId;
 use serde::{Deserialize, Serialize};
+
+use crate::tools::Asking;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Caller {
@@ -35,4 +38,6 @@ pub struct Client {
     pub seen: RefCell<HashMap<WindowId, Seen>>,
     /// Whether it has been told which desktop this is.
     pub greeted: Cell<bool>,
+    /// Its last request for a secret.
+    pub asking: RefCell<Option<Rc<Asking>>>,
 }

@@ -4,27 +4,29 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use accessibility::Registry;
 use async_trait::async_trait;
-use model::{Blocker, Capabilities, Result, Session, Settings, WindowId, error};
+use model::{Blocker, Capabilities, Presence, Result, Session, Settings, WindowId};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use crate::app::{Elements, Frames, Owners};
 use crate::call::Call;
-use crate::catalog::Prepared;
+
 use crate::client::Client;
 use crate::input::Devices;
 use crate::ocr::Reader;
+use crate::safety::{Entry, Page, Question, Safety};
 use crate::screen::Images;
 use crate::target::Places;
 use crate::wait::millis;
-use crate::{Caller, Counters, Effect, Held, InputSent, Object, Reply, tool_named};
+use crate::{Caller, Counters, Definition, Held, InputSent, Object, Reply, tool_named};
 
 /// Clients give up after a minute, and cleaning up takes a moment.
-const LONGEST_CALL: Duration = Duration::from_secs(53);
+pub const LONGEST_CALL: Duration = Duration::from_secs(53);
 /// How soon a desktop that lacked something is probed for it again.
 const REPROBE_AFTER: Duration = Duration::from_secs(5);
 
@@ -46,8 +48,21 @@ pub trait Host {
     /// What is wrong beyond the capabilities, such as a setting that hides applications.
     async fn blockers(&self) -> Vec<Blocker>;
 
-    /// Fails while the person has stopped or declined the sharing, so that no quieter route acts instead.
+    /// Fails while the person has halted agents, or stopped or declined the sharing.
     fn may_act(&self) -> Result<()>;
+
+    /// None where no person sits at the desktop.
+    async fn presence(&self) -> Option<Arc<dyn Presence>>;
+
+    fn journal_file(&self) -> Option<PathBuf>;
+
+    /// Serves the page on which the person gives a secret, until the page is dropped.
+    async fn open_page(&self, settings: &Settings, question: Question) -> Result<Page>;
+
+    /// Makes the keyring if there is none.
+    async fn unlock_keyring(&self, password: &str) -> Result<()>;
+
+    async fn notify(&self, text: &str) -> Result<()>;
 
     /// Whether Nix manages this system, so that fixes are options and not commands.
     fn is_nixos(&self) -> bool;
@@ -66,9 +81,10 @@ pub struct Engine {
     registry: Mutex<Option<Rc<Registry>>>,
     clients: RefCell<HashMap<String, Rc<Client>>>,
     /// Held for the length of an action, so that no two interleave their input.
-    pub(crate) lease: std::sync::Arc<Mutex<()>>,
+    pub(crate) lease: Arc<Mutex<()>>,
     /// When the last action ended, until the screen has been seen to settle after it.
     pub(crate) unsettled_since: Cell<Option<Instant>>,
+    pub(crate) safety: Safety,
     pub(crate) devices: Devices,
     pub(crate) elements: RefCell<Elements>,
     pub(crate) frames: Frames,
@@ -91,8 +107,9 @@ impl Engine {
             probed: Mutex::default(),
             registry: Mutex::default(),
             clients: RefCell::default(),
-            lease: std::sync::Arc::default(),
+            lease: Arc::default(),
             unsettled_since: Cell::default(),
+            safety: Safety::default(),
             devices: Devices::default(),
             elements: RefCell::default(),
             frames: Frames::default(),
@@ -114,29 +131,30 @@ impl Engine {
         arguments: Object,
         cancelled: impl Future<Output = ()>,
     ) -> Reply {
-        let prepared = match tool_named(tool).and_then(|definition| definition.prepare(arguments)) {
-            Ok(prepared) => prepared,
-            Err(error) => return Reply::failure(error, InputSent::None).bounded(),
+        let entry = Entry::new(caller, tool, &arguments);
+        let prepare = |definition: &'static Definition| {
+            definition.require_offered(&settings).and_then(|()| definition.prepare(arguments))
         };
+        let (mut reply, subject) = match tool_named(tool).and_then(prepare) {
+            Ok(prepared) => {
+                let call = self.begin(caller, settings.clone()).await;
+                let mut reply = call.conduct(call.run(&prepared), cancelled).await;
+                if !call.client.greeted.replace(true) && !reply.facts.contains_key("desktop") {
+                    reply.set("desktop", self.session.label());
+                }
+                (reply, call.subject.take())
+            }
+            Err(error) => (Reply::failure(error, InputSent::None), None),
+        };
+        self.record(&settings, entry, &mut reply, subject.as_ref());
+        reply.bounded()
+    }
+
+    pub(crate) async fn begin(self: &Rc<Self>, caller: &Caller, settings: Rc<Settings>) -> Call {
         let deadline = Instant::now() + LONGEST_CALL;
         let client = self.clients.borrow_mut().entry(caller.id.clone()).or_default().clone();
         let capabilities = self.capabilities(&settings, false).await;
-        let call = Call::new(self.clone(), settings, capabilities, caller.clone(), client, deadline);
-        let interrupted = async {
-            tokio::select! {
-                () = cancelled => error!(Cancelled, "the call was cancelled"),
-                () = tokio::time::sleep_until(deadline) => {
-                    error!(Timeout, "the call was stopped after {} s; do less in one call", LONGEST_CALL.as_secs())
-                }
-            }
-        };
-        let mut reply = run(&call, &prepared, interrupted)
-            .await
-            .unwrap_or_else(|error| Reply::failure(error, call.sent.get()));
-        if !call.client.greeted.replace(true) && !reply.facts.contains_key("desktop") {
-            reply.set("desktop", self.session.label());
-        }
-        reply.bounded()
+        Call::new(self.clone(), settings, capabilities, caller.clone(), client, deadline)
     }
 
     /// Forgets a client that has gone, and lets go of what it left held.
@@ -174,7 +192,8 @@ impl Engine {
                 return found.clone();
             }
         }
-        let found = self.host.probe(settings, probed.take().map(|(earlier, _)| earlier)).await;
+        let probe = self.host.probe(settings, probed.take().map(|(earlier, _)| earlier));
+        let (found, _) = tokio::join!(probe, self.safety.presence.get_or_init(|| self.host.presence()));
         self.devices.appeared.set(Some(Instant::now()));
         probed.insert((found, Instant::now())).0.clone()
     }
@@ -188,24 +207,4 @@ impl Engine {
             Registry::connect(&self.session, millis(settings.timing.application_timeout_ms)).await?;
         Ok(registry.insert(Rc::new(connected)).clone())
     }
-}
-
-async fn run(
-    call: &Call,
-    prepared: &Prepared,
-    interrupted: impl Future<Output = model::Error>,
-) -> Result<Reply> {
-    let work = async {
-        match prepared.definition.effect {
-            Effect::Acts => call.act(prepared).await,
-            _ => prepared.tool.run(call).await,
-        }
-    };
-    let outcome = tokio::select! {
-        biased;
-        error = interrupted => Err(error),
-        outcome = work => outcome,
-    };
-    call.end_action().await;
-    outcome
 }

@@ -13,6 +13,7 @@ mod engine;
 mod input;
 mod ocr;
 mod reply;
+mod safety;
 mod schema;
 mod screen;
 mod target;
@@ -26,6 +27,7 @@ pub use counter::Counters;
 pub use engine::{Engine, Host, Setup};
 pub use input::Held;
 pub use reply::{Image, InputSent, Reply};
+pub use safety::{Attempt, Page, Question, TakenOver};
 pub use tools::TOOLS;
 
 /// A tool's arguments, or the fields of a reply.

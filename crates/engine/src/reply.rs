@@ -56,6 +56,12 @@ impl Reply {
         self.facts.get("ok") == Some(&Value::Bool(true))
     }
 
+    /// The code and message of a failure.
+    pub(crate) fn error(&self) -> Option<Error> {
+        let code = serde_json::from_value(self.facts.get("error")?.clone()).ok()?;
+        Some(Error::new(code, self.facts.get("message")?.as_str()?))
+    }
+
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.facts.insert(key.into(), value.into());
     }

@@ -6,7 +6,7 @@ use image::{GenericImage, ImageBuffer, Pixel, RgbImage};
 use model::{Context, Frame, ImageSpace, PixelRect, Rect, Result, Size, Transform};
 
 use crate::marks::{self, Mark};
-use crate::pixels::upright_crop;
+use crate::pixels::{upright_crop, upright_to_buffer};
 
 /// A frame, and the part of the desktop that it shows.
 #[derive(Clone, Debug)]
@@ -18,6 +18,22 @@ pub struct Shot {
 impl Shot {
     pub(crate) fn space(&self) -> ImageSpace {
         ImageSpace { area: self.bounds, size: self.frame.upright_size() }
+    }
+
+    /// Paints these parts of the desktop black, before anything is scaled.
+    pub fn black_out(&mut self, areas: &[Rect]) {
+        let space = self.space();
+        let mut hidden = areas.iter().filter_map(|area| space.to_pixels(*area)).peekable();
+        if hidden.peek().is_none() {
+            return;
+        }
+        let (mut pixels, depth) = (self.frame.pixels.to_vec(), self.frame.format.bytes_per_pixel());
+        for rect in hidden.map(|rect| upright_to_buffer(&self.frame, rect)) {
+            for row in pixels.chunks_mut(self.frame.stride).skip(rect.y as usize).take(rect.height as usize) {
+                row[rect.x as usize * depth..][..rect.width as usize * depth].fill(0);
+            }
+        }
+        self.frame.pixels = pixels.into();
     }
 }
 

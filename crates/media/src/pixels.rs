@@ -60,7 +60,7 @@ pub fn buffer_to_upright(frame: &Frame, rect: PixelRect) -> PixelRect {
     mirrored_if(frame.transform.mirrored, upright).0
 }
 
-fn upright_to_buffer(frame: &Frame, rect: PixelRect) -> PixelRect {
+pub fn upright_to_buffer(frame: &Frame, rect: PixelRect) -> PixelRect {
     let unmirrored = mirrored_if(frame.transform.mirrored, (rect, frame.upright_size()));
     (frame.transform.quarter_turns..4).fold(unmirrored, |placed, _| turned(placed)).0
 }

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -25,6 +25,11 @@ pub trait Route: Send + Sync {
 
     /// False once the connection is lost for good, which has the desktop probed again.
     fn is_connected(&self) -> bool;
+
+    /// For input: how long after it was sent the compositor may still be taking it in.
+    fn lag(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 #[async_trait]
@@ -144,6 +149,27 @@ pub trait Clipboard: Route {
 
     /// Whether the clipboard holds content of ours, which would go when the daemon does.
     fn is_owned(&self) -> bool;
+}
+
+/// What can be known of the person at the desktop. It blocks nothing by being unknown.
+#[async_trait]
+pub trait Presence: Send + Sync {
+    /// The latest moment at which the seat is known to have had input, ours included.
+    async fn last_input(&self) -> Option<Instant>;
+
+    /// Returns once [`Presence::last_input`] has taken in all that the compositor has handled.
+    async fn catch_up(&self);
+
+    async fn is_locked(&self) -> bool;
+
+    async fn routes(&self) -> PresenceRoutes;
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct PresenceRoutes {
+    pub activity: Option<&'static str>,
+    pub lock: Vec<&'static str>,
+    pub halt_shortcut: Option<&'static str>,
 }
 
 /// Why something does not work, and what to do about it.

@@ -28,6 +28,9 @@ pub enum Code {
     Unsupported,
     Denied,
     Halted,
+    Locked,
+    /// The person is using the keyboard or pointer, or has taken the desktop over.
+    HumanActive,
     Busy,
     /// A part of the desktop failed or went away.
     Unavailable,

@@ -1,11 +1,12 @@
 //! The settings file. Every key is optional, and an unknown one is an error.
 
+use std::net::{Ipv4Addr, SocketAddr};
 use std::ops::RangeInclusive;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, bail};
+use crate::{Result, bail, letters, quoted};
 
 /// The longest side, in pixels, of an image or a private desktop.
 pub const LONGEST_SIDE: u32 = 8192;
@@ -34,6 +35,11 @@ table!(Settings {
     private_desktop: PrivateDesktop = PrivateDesktop::default(),
     routes: Routes = Routes::default(),
     ocr: Ocr = Ocr::default(),
+    policy: Policy = Policy::default(),
+    yielding: Yielding = Yielding::default(),
+    journal: Journal = Journal::default(),
+    secrets: Secrets = Secrets::default(),
+    tools: Tools = Tools::default(),
 });
 
 table!(Daemon {
@@ -72,6 +78,40 @@ table!(Ocr {
     /// Tesseract's names for them. None means all that are installed, or English if they are over three.
     languages: Vec<String> = Vec::new(),
 });
+
+table!(Policy {
+    /// If any are named, all other applications are denied. `*` names all.
+    allow: Vec<String> = Vec::new(),
+    deny: Vec<String> = Vec::new(),
+    /// Denies password managers and authentication prompts, but those that `allow` names.
+    deny_credentials: bool = true,
+    read_only: bool = false,
+});
+
+table!(Yielding {
+    enabled: bool = true,
+    /// How long the person must have left the keyboard and pointer alone.
+    quiet_ms: u32 = 700,
+    /// How long input waits for that.
+    wait_ms: u32 = 3000,
+});
+
+table!(Journal {
+    enabled: bool = true,
+    /// For each desktop.
+    max_bytes: u32 = 8 << 20,
+});
+
+table!(Secrets {
+    /// Where the page of `request_secret` listens. Port 0 is any free one.
+    address: SocketAddr = (Ipv4Addr::LOCALHOST, 0).into(),
+    /// What the person's browser calls that address, behind a proxy or tunnel.
+    url: String = String::new(),
+    lifetime_seconds: u32 = 300,
+});
+
+// The tools that are absent unless switched on.
+table!(Tools { run_shell: bool = false, complete_interaction: bool = false });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -128,9 +168,39 @@ impl Settings {
         within("timing.settle_limit_ms", timing.settle_limit_ms, 0.0..=20_000.0)?;
         within("timing.element_wait_ms", timing.element_wait_ms, 0.0..=30_000.0)?;
         within("timing.application_timeout_ms", timing.application_timeout_ms, 100.0..=30_000.0)?;
+        within("yielding.quiet_ms", self.yielding.quiet_ms, 50.0..=10_000.0)?;
+        within("yielding.wait_ms", self.yielding.wait_ms, 0.0..=30_000.0)?;
+        within("journal.max_bytes", self.journal.max_bytes, 65_536.0..=1_073_741_824.0)?;
+        within("secrets.lifetime_seconds", self.secrets.lifetime_seconds, 1.0..=900.0)?;
+        self.secrets.check()?;
+        self.policy.check()?;
         within("private_desktop.width", desktop.width, 320.0..=side)?;
         within("private_desktop.height", desktop.height, 240.0..=side)?;
         within("private_desktop.scale", desktop.scale, 0.5..=4.0)
+    }
+}
+
+impl Secrets {
+    fn check(&self) -> Result<()> {
+        if !self.url.is_empty() && !["http://", "https://"].iter().any(|scheme| self.url.starts_with(scheme))
+        {
+            bail!(InvalidSettings, "secrets.url must begin with http:// or https://");
+        }
+        Ok(())
+    }
+}
+
+impl Policy {
+    /// A pattern would match nothing, and so deny nothing.
+    fn check(&self) -> Result<()> {
+        let is_no_name =
+            |name: &&String| name.trim() != "*" && (name.contains('*') || letters(name).is_empty());
+        for (key, names) in [("policy.allow", &self.allow), ("policy.deny", &self.deny)] {
+            if let Some(name) = names.iter().find(is_no_name) {
+                bail!(InvalidSettings, "{} in {key} is neither an application's name nor *", quoted(name));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -38,6 +38,10 @@ pub struct Window {
     pub x11: bool,
     /// Its name in `ext-foreign-toplevel-list`, by which it can be captured.
     pub identifier: Option<String>,
+    /// Drawn small somewhere outside its bounds, as in an overview.
+    pub previewed: bool,
+    /// Set by the engine, for a window that the policy keeps from agents.
+    pub denied: bool,
 }
 
 impl Window {

@@ -7,7 +7,7 @@ use model::{Result, Route, Window, WindowChange, Windows};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::bus::Object;
+use crate::bus::{Messages, Object};
 use crate::scripted;
 
 pub struct Extension {
@@ -29,7 +29,12 @@ impl Extension {
         self.ask::<Value>(json!({ "action": "seat" })).await.is_ok()
     }
 
-    pub(super) async fn ask<T: DeserializeOwned>(&self, order: Value) -> Result<T> {
+    /// An item for each press of the halt shortcut.
+    pub async fn halts(&self) -> Result<Messages> {
+        self.object.signals("Halt").await
+    }
+
+    pub async fn ask<T: DeserializeOwned>(&self, order: Value) -> Result<T> {
         let answer = self.object.call::<String>("Ask", &order.to_string()).await;
         let is_absent = answer.as_ref().is_err_and(|error| error.code != model::Code::Timeout);
         self.unloaded.store(is_absent, Ordering::Relaxed);

@@ -2,7 +2,7 @@
 
 mod bus;
 mod devices;
-mod wayland;
+pub mod wayland;
 mod x11;
 
 use std::sync::Arc;

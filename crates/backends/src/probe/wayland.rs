@@ -25,9 +25,7 @@ pub async fn probe(session: &Session, socket: &Path) -> Result<Capabilities> {
         Err(_) => wayland::Screencopy::new(&wayland, &outputs).map(|route| route as _),
     };
     let find = |sockets: Vec<PathBuf>| sockets.into_iter().find(|path| wayland.also_listens_on(path));
-    let windows: Result<Arc<dyn Windows>> = if let Some(path) =
-        find(sockets(session, "SWAYSOCK", "sway-ipc."))
-    {
+    let windows: Result<Arc<dyn Windows>> = if let Some(path) = sway_socket(session, &wayland) {
         Ok(Arc::new(Sway(Ipc::new(path))))
     } else if let Some(path) = find(hyprland_sockets(session)) {
         Hyprland::new(RequestSocket::new(path), keyboard.clone().ok()).await.map(|route| Arc::new(route) as _)
@@ -69,6 +67,10 @@ fn sockets(session: &Session, variable: &str, prefix: &str) -> Vec<PathBuf> {
         .into_iter()
         .chain(entries(session.runtime_dir(), prefix))
         .collect()
+}
+
+pub fn sway_socket(session: &Session, wayland: &Wayland) -> Option<PathBuf> {
+    sockets(session, "SWAYSOCK", "sway-ipc.").into_iter().find(|path| wayland.also_listens_on(path))
 }
 
 fn hyprland_sockets(session: &Session) -> Vec<PathBuf> {

@@ -43,7 +43,20 @@ pub struct SharedInput {
     left_group: Mutex<Option<u32>>,
 }
 
-super::route!(SharedInput);
+impl model::Route for SharedInput {
+    fn route(&self) -> &'static str {
+        self.name
+    }
+
+    fn is_connected(&self) -> bool {
+        self.sharing.grantor.is_connected()
+    }
+
+    /// Mutter passes input through a thread of its own, and then waits for a frame.
+    fn lag(&self) -> Duration {
+        Duration::from_millis(80)
+    }
+}
 
 fn tap(key: Keycode) -> [KeyEvent; 2] {
     [true, false].map(|down| KeyEvent { key, down })

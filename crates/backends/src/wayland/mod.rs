@@ -3,6 +3,7 @@
 mod connection;
 mod data_control;
 mod foreign_toplevel;
+mod idle_notify;
 mod image_copy;
 mod key_state;
 mod outputs;
@@ -18,6 +19,7 @@ mod virtual_pointer;
 pub use connection::Wayland;
 pub use data_control::data_control;
 pub use foreign_toplevel::ForeignToplevels;
+pub use idle_notify::IdleNotify;
 pub use image_copy::ImageCopy;
 pub use key_state::is_caps_locked;
 pub use outputs::Outputs;

@@ -5,12 +5,14 @@ mod connection;
 mod ewmh;
 mod input;
 mod keymap;
+mod presence;
 mod screen;
 mod selection;
 
 pub use connection::X11;
 pub use ewmh::Ewmh;
 pub use input::Input;
+pub use presence::{grab_halt_shortcut, idle_time};
 pub use screen::Screen;
 pub use selection::Selection;
 

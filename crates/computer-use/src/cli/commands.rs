@@ -11,6 +11,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::desktop::{DesktopCommand, ShapeArguments};
 use super::{Common, finish, print};
 use crate::choice::Choice;
+use crate::halt::Switch;
 use crate::mcp::ClientKind;
 use crate::{block_on, client, daemon, mcp, settings, setup, wire};
 
@@ -32,12 +33,14 @@ pub enum Own {
     },
     /// Keep GNOME's toolkit-accessibility setting on, until interrupted
     GuardAccessibility,
-    /// Allow sharing again after it was stopped or declined
+    /// Stop all agents from acting, on every desktop or the one named, until resume
+    Halt,
+    /// Let agents act again after a halt, or after sharing was stopped or declined
     Resume,
     /// Start, list, stop and use private desktops
     #[command(subcommand)]
     Desktop(DesktopCommand),
-    /// Say which desktop calls would go to, and whether its daemon is running
+    /// Say which desktop calls would go to, whether agents are halted, and whether its daemon is running
     Status,
     /// Run the conformance scenarios on this desktop
     SelfTest(conformance::Options),
@@ -86,6 +89,7 @@ impl Own {
             }
             Self::Setup { undo } => return Ok(finish(block_on(set_up(common, undo))?, common)),
             Self::GuardAccessibility => block_on(guard_accessibility(common))?,
+            Self::Halt => return Ok(finish(halt(common)?, common)),
             Self::Resume => return Ok(finish(resume(common)?, common)),
             Self::Desktop(command) => return Ok(finish(command.run(common)?, common)),
             Self::Status => return Ok(finish(block_on(status(common))?, common)),
@@ -146,8 +150,21 @@ fn session_to_change(common: &Common) -> Result<Session> {
     }
 }
 
+/// Starts no desktop, and finds none, so that nothing can delay it.
+fn switch(common: &Common) -> Result<Switch> {
+    let named = common.desktop.as_deref().map(|name| Private::named(&own_session(), name)).transpose()?;
+    Ok(Switch::of(named.as_ref().map(|desktop| desktop.name.as_str())))
+}
+
+fn halt(common: &Common) -> Result<Reply> {
+    switch(common)?.halt().map(|()| Reply::ok().with("halted", true))
+}
+
 fn resume(common: &Common) -> Result<Reply> {
-    Ok(Reply::ok().with("resumed", backends::refusal::lift(&session_to_change(common)?)?))
+    let switch = switch(common)?;
+    let was_halted = switch.resume()?;
+    let was_refused = common.desktop.is_none() && backends::refusal::lift(&session_to_change(common)?)?;
+    switch.check().map(|()| Reply::ok().with("resumed", was_halted || was_refused))
 }
 
 async fn guard_accessibility(common: &Common) -> Result<()> {
@@ -178,6 +195,8 @@ async fn status(common: &Common) -> Result<Reply> {
     let session = choice.existing();
     let daemon =
         if let Some(session) = &session { client::greet(&wire::socket_path(session)?).await? } else { None };
+    let name = if let Choice::Private(desktop) = &choice { Some(desktop.name.as_str()) } else { None };
+    let bar = Switch::of(name).check().and(session.as_ref().map_or(Ok(()), backends::refusal::check)).err();
     let desktop = match (session, choice) {
         (Some(session), _) => session.label(),
         (None, Choice::Private(desktop)) => format!("private ({}), not started", desktop.name),
@@ -186,6 +205,7 @@ async fn status(common: &Common) -> Result<Reply> {
     let daemon = daemon.map(|(_, greeting)| greeting);
     Ok(Reply::ok()
         .with("desktop", desktop)
+        .with("halted", bar.is_some())
         .with("running", daemon.is_some())
         .with("pid", daemon.as_ref().map(|daemon| daemon.pid))
         .with("version", daemon.map(|daemon| daemon.version)))

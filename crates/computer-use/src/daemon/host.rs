@@ -2,22 +2,33 @@
 
 use std::cell::RefCell;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use async_trait::async_trait;
-use engine::{Held, Host, Setup};
-use model::{Blocker, Capabilities, Result, Session, Settings};
+use engine::{Held, Host, Page, Question, Setup};
+use model::{Blocker, Capabilities, Presence, Result, Session, Settings};
 
 use super::guard::Guard;
+use crate::halt::Switch;
 use crate::setup;
 
 pub struct ProgramHost {
     session: Session,
     guard: RefCell<Guard>,
+    switch: Switch,
+    journal: Option<PathBuf>,
 }
 
 impl ProgramHost {
     pub fn new(session: Session) -> Self {
-        Self { guard: RefCell::new(Guard::new(session.clone())), session }
+        let name = session.private.as_ref().map_or("login".into(), |name| format!("private-{name}"));
+        let state = desktops::user_session().xdg_dir("XDG_STATE_HOME", ".local/state");
+        Self {
+            guard: RefCell::new(Guard::new(session.clone())),
+            switch: Switch::of(session.private.as_deref()),
+            journal: state.map(|state| state.join(format!("computer-use/journal/{name}.jsonl"))),
+            session,
+        }
     }
 }
 
@@ -36,7 +47,35 @@ impl Host for ProgramHost {
     }
 
     fn may_act(&self) -> Result<()> {
-        backends::refusal::check(&self.session)
+        self.switch.check().and_then(|()| backends::refusal::check(&self.session))
+    }
+
+    async fn presence(&self) -> Option<Arc<dyn Presence>> {
+        if self.session.private.is_some() {
+            return None;
+        }
+        let switch = self.switch.clone();
+        let halt = move || match switch.halt() {
+            Ok(()) => tracing::info!("halted by the shortcut"),
+            Err(error) => tracing::error!(%error, "could not halt"),
+        };
+        Some(backends::presence(&self.session, halt).await)
+    }
+
+    fn journal_file(&self) -> Option<PathBuf> {
+        self.journal.clone()
+    }
+
+    async fn open_page(&self, settings: &Settings, question: Question) -> Result<Page> {
+        crate::secret::open(&settings.secrets, question).await
+    }
+
+    async fn unlock_keyring(&self, password: &str) -> Result<()> {
+        backends::unlock_keyring(&self.session, password).await
+    }
+
+    async fn notify(&self, text: &str) -> Result<()> {
+        backends::notify(&self.session, text).await
     }
 
     fn is_nixos(&self) -> bool {

@@ -1,6 +1,6 @@
 //! `--compact-tools`: two tools that stand for all the others, for clients short of context.
 
-use engine::{Effect, InputSent, Object, Reply, TOOLS, tool_named};
+use engine::{Effect, InputSent, Object, Reply, tool_named};
 use model::{Result, error};
 use rmcp::model::Tool;
 use serde::Deserialize;
@@ -15,7 +15,7 @@ struct Asked {
 
 pub fn tools() -> Vec<Tool> {
     let schema = |schema: Value| schema.as_object().cloned().unwrap_or_default();
-    let names: Vec<_> = TOOLS.iter().map(|tool| tool.name).collect();
+    let names: Vec<_> = super::offered().map(|tool| tool.name).collect();
     let help = json!({ "type": "object", "properties": { "tool": { "type": "string" } } });
     let dispatch = json!({
         "type": "object",
@@ -34,7 +34,7 @@ fn help(tool: Option<&str>) -> Result<Reply> {
     let Some(name) = tool else {
         return Ok(Reply::ok().with(
             "tools",
-            TOOLS.iter().map(|tool| (tool.name.into(), tool.description().into())).collect::<Object>(),
+            super::offered().map(|tool| (tool.name.into(), tool.description().into())).collect::<Object>(),
         ));
     };
     let tool = tool_named(name)?;

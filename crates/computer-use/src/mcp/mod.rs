@@ -48,6 +48,12 @@ fn annotations(effect: Effect) -> ToolAnnotations {
     if effect == Effect::Configures { annotations.destructive(false).idempotent(true) } else { annotations }
 }
 
+/// With bad settings it is the defaults, and each call says what is wrong.
+fn offered() -> impl Iterator<Item = &'static Definition> {
+    let settings = crate::settings::load().unwrap_or_default();
+    TOOLS.iter().filter(move |tool| (tool.is_offered)(&settings))
+}
+
 fn listed(definition: &'static Definition) -> Tool {
     Tool::new(definition.name, definition.description(), definition.listed_schema())
         .annotate(annotations(definition.effect))
@@ -77,7 +83,7 @@ impl ServerHandler for Server {
         Ok(ListToolsResult::with_all_items(if self.compact {
             compact::tools()
         } else {
-            TOOLS.iter().map(listed).collect()
+            offered().map(listed).collect()
         }))
     }
 
@@ -118,7 +124,8 @@ mod tests {
 
     #[test]
     fn the_tool_list_is_small_and_flat() {
-        let list = serde_json::to_string(&TOOLS.iter().map(listed).collect::<Vec<_>>()).unwrap();
+        let usual = TOOLS.iter().filter(|tool| (tool.is_offered)(&Default::default()));
+        let list = serde_json::to_string(&usual.map(listed).collect::<Vec<_>>()).unwrap();
         assert!(list.len() < 21_000, "{} bytes", list.len());
         for keyword in ["$ref", "oneOf", "anyOf", "allOf", "\"type\":[", "uint", "outputSchema"] {
             assert!(!list.contains(keyword), "{keyword}");

@@ -69,6 +69,9 @@ impl Call {
             .filter(is_same)
             .unwrap_or_else(|| self.engine.counters.elements.next());
         elements.indices.insert(node.object.clone(), index);
+        if node.is_secret() {
+            self.watch_for_reveal(index);
+        }
         elements.entries.insert(index, entry);
         if elements.entries.len() > MOST_REMEMBERED {
             let recent = elements.clock - MOST_REMEMBERED as u64 / 2;
@@ -112,6 +115,7 @@ impl Call {
             if matches!(error.code, Code::StaleElement | Code::NotFound) { stale("has gone") } else { error }
         };
         let (node, window) = (node.map_err(gone)?, window.map_err(gone)?);
+        self.require_permitted(&window)?;
         // A password field changes its role when its text is revealed.
         let is_same_kind = Kind::of(node.role) == Kind::of(entry.role);
         let is_same_row = match &entry.row_label {

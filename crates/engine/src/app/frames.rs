@@ -57,11 +57,13 @@ impl WindowTree {
     /// Whether this is a browser's window whose page has no tree yet.
     pub async fn lacks_page(&self) -> Result<bool> {
         let frame = &self.tree.nodes[0];
-        let is_browser =
-            matches!(frame.object.application.toolkit().await?, Toolkit::Chromium | Toolkit::Gecko);
+        let toolkit = frame.object.application.toolkit().await?;
+        let is_browser = matches!(toolkit, Toolkit::Chromium | Toolkit::Gecko);
         let is_loaded = |node: &Node| {
             node.role == Role::DocumentWeb
                 && !node.has(State::Busy)
+                // Firefox gathers names only once it has been asked for one, and every page has one.
+                && (toolkit != Toolkit::Gecko || !node.name.is_empty())
                 && node.children.iter().any(|&child| self.tree.nodes[child].presence == Presence::Shown)
         };
         Ok(is_browser && frame.role == Role::Frame && !self.tree.nodes.iter().any(is_loaded))
@@ -117,6 +119,7 @@ impl Call {
 
     /// The window's own top-level, and all of its application's.
     async fn top_levels_of(&self, window: &Window) -> Result<(Object, Vec<TopLevel>)> {
+        self.require_permitted(window)?;
         let known = self.engine.frames.0.borrow().get(&window.id).cloned();
         if let Some(frame) = known {
             match top_levels(&frame.application).await {

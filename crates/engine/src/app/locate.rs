@@ -141,7 +141,7 @@ impl Call {
         }))
     }
 
-    async fn popups_of(&self, window: &Window) -> Result<Vec<Rect>> {
+    pub async fn popups_of(&self, window: &Window) -> Result<Vec<Rect>> {
         let roots = self.roots_of(window).await?;
         if roots.len() == 1 {
             return Ok(Vec::new());

@@ -13,7 +13,7 @@ mod view;
 
 pub use elements::Elements;
 pub use field::Field;
-pub use frames::{Frames, WindowTree, has_toolkit};
+pub use frames::{Frames, GLANCE, WindowTree, has_toolkit};
 pub use launcher::Launcher;
 pub use owners::Owners;
 pub use view::TreeOptions;

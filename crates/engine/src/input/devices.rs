@@ -14,6 +14,7 @@ use tokio::time::Instant;
 use super::paste::Displaced;
 use crate::Engine;
 use crate::call::{Call, route};
+use crate::safety::VIGIL;
 
 /// Applications learn of a new device a moment after it appears, and miss what it sends before.
 const INTRODUCTION: Duration = Duration::from_millis(40);
@@ -78,6 +79,10 @@ impl Devices {
         !self.held.borrow().is_empty()
     }
 
+    pub fn is_kept_by_other_than(&self, client: &str) -> bool {
+        self.kept.borrow().iter().any(|kept| kept.client != client)
+    }
+
     fn record(&self, engine: &Engine, change: impl FnOnce(&mut Held)) {
         let mut held = self.held.borrow_mut();
         let before = held.clone();
@@ -94,7 +99,8 @@ impl Devices {
     async fn release_kept(&self, engine: &Engine, is_due: impl Fn(&Kept) -> bool) {
         let due: Vec<_> = self.kept.borrow_mut().extract_if(.., |kept| is_due(kept)).collect();
         for Kept { button, pointer, .. } in due {
-            if let Err(error) = pointer.send(&[PointerEvent::Button { button, down: false }]).await {
+            let release = [PointerEvent::Button { button, down: false }];
+            if let Err(error) = engine.as_ours(pointer.lag(), pointer.send(&release)).await {
                 tracing::warn!(%error, "could not release a button");
             }
             self.record(engine, |held| note(&mut held.buttons, button, false));
@@ -127,18 +133,23 @@ impl Call {
     /// Strokes for as many of the first `symbols` as can be typed without changing the keymap again.
     pub async fn strokes(&self, symbols: &[Keysym]) -> Result<Vec<Stroke>> {
         self.introduce_devices().await;
+        self.clear_for_keys().await?;
         self.borrowed.keyboard.set(true);
-        self.keyboard()?.prepare(symbols).await
+        let keyboard = self.keyboard()?;
+        self.engine.as_ours(keyboard.lag(), keyboard.prepare(symbols)).await
     }
 
     pub async fn send_keys(&self, events: &[KeyEvent]) -> Result<()> {
         let (keyboard, devices) = (self.keyboard()?, &self.engine.devices);
+        if events.iter().any(|event| event.down) {
+            self.clear_for_keys().await?;
+        }
         // What is pressed counts as down from before it is sent until after its release is.
         devices.record(&self.engine, |held| {
             events.iter().filter(|event| event.down).for_each(|event| note(&mut held.keys, event.key, true))
         });
         self.sending();
-        keyboard.send(events).await?;
+        self.engine.as_ours(keyboard.lag(), keyboard.send(events)).await?;
         devices.record(&self.engine, |held| {
             events.iter().for_each(|event| note(&mut held.keys, event.key, event.down))
         });
@@ -148,8 +159,9 @@ impl Call {
     /// Positions are in desktop coordinates.
     pub async fn send_pointer(&self, events: &[PointerEvent]) -> Result<()> {
         let (pointer, devices) = (self.pointer()?, &self.engine.devices);
-        pointer.prepare().await?;
         self.introduce_devices().await;
+        self.clear_for_pointer(events).await?;
+        self.engine.as_ours(pointer.lag(), pointer.prepare()).await?;
         let monitors = self.monitors().await?;
         let mut events = events.to_vec();
         for event in &mut events {
@@ -167,7 +179,7 @@ impl Call {
             buttons().filter(|(_, down)| *down).for_each(|(button, _)| note(&mut held.buttons, button, true))
         });
         self.sending();
-        pointer.send(&events).await?;
+        self.engine.as_ours(pointer.lag(), pointer.send(&events)).await?;
         devices.record(&self.engine, |held| {
             buttons().for_each(|(button, down)| note(&mut held.buttons, button, down))
         });
@@ -175,17 +187,30 @@ impl Call {
         Ok(())
     }
 
-    /// Lets a button stay down after this call: until it is raised, its client goes, or a minute passes.
+    /// Lets a button stay down after this call: until it is raised, its client goes, it is barred, or a minute passes.
     pub fn keep_down(&self, button: Button) -> Result<()> {
         let pointer = self.capabilities.pointer.as_ref()?.clone();
-        let kept = Kept { button, client: self.caller.id.clone(), since: Instant::now(), pointer };
+        let (since, is_persons) = (Instant::now(), self.guards.is_persons.get());
+        let kept = Kept { button, client: self.caller.id.clone(), since, pointer };
         self.engine.devices.kept.borrow_mut().push(kept);
         let engine = Rc::clone(&self.engine);
         tokio::task::spawn_local(async move {
-            tokio::time::sleep(LONGEST_HOLD).await;
-            engine.devices.release_kept(&engine, |kept| kept.since.elapsed() >= LONGEST_HOLD).await;
+            while engine.devices.kept.borrow().iter().any(|kept| kept.since == since) {
+                tokio::time::sleep(VIGIL).await;
+                let is_barred = !is_persons && (engine.may_act().is_err() || engine.is_locked().await);
+                if is_barred || since.elapsed() >= LONGEST_HOLD {
+                    engine.devices.release_kept(&engine, |kept| kept.since == since).await;
+                }
+            }
         });
         Ok(())
+    }
+
+    /// Where the pointer is, and whether the compositor says so. Otherwise it is where we last put it.
+    pub async fn pointer_position(&self) -> Result<(Option<Point>, bool)> {
+        let (reported, monitors) = tokio::try_join!(self.pointer()?.position(), self.monitors())?;
+        let position = reported.or(self.engine.devices.last_position.get());
+        Ok((position.map(|point| monitors.point_to_desktop(point)), reported.is_some()))
     }
 
     pub fn is_down(&self, button: Button) -> bool {
@@ -197,13 +222,20 @@ impl Call {
         let devices = &self.engine.devices;
         let mut stray = devices.held.borrow().clone();
         stray.buttons.retain(|button| devices.kept.borrow().iter().all(|kept| kept.button != *button));
-        let released = stray.release(&self.capabilities).await;
+        let lag = self.keyboard().map_or(Duration::ZERO, |keyboard| keyboard.lag());
+        let released = if stray.is_empty() {
+            Ok(())
+        } else {
+            self.engine.as_ours(lag, stray.release(&self.capabilities)).await
+        };
         devices.record(&self.engine, |held| {
             held.keys.clear();
             held.buttons.retain(|button| !stray.buttons.contains(button));
         });
         let keymap = match self.keyboard() {
-            Ok(keyboard) if self.borrowed.keyboard.take() => keyboard.restore().await,
+            Ok(keyboard) if self.borrowed.keyboard.take() => {
+                self.engine.as_ours(lag, keyboard.restore()).await
+            }
             _ => Ok(()),
         };
         if let Err(error) = released.and(keymap).and(self.restore_clipboard().await) {

@@ -82,7 +82,9 @@ impl Call {
         modifiers: &[Keysym],
         gesture: impl AsyncFnOnce() -> Result<()>,
     ) -> Result<()> {
-        self.pointer()?.prepare().await?;
+        let pointer = self.pointer()?;
+        self.yield_to_person().await?;
+        self.engine.as_ours(pointer.lag(), pointer.prepare()).await?;
         if modifiers.is_empty() {
             return gesture().await;
         }
@@ -101,7 +103,10 @@ impl Call {
     /// Arrives from the next pixel: menus and canvases take an arrival without motion for no pointer at all.
     pub async fn move_pointer(&self, point: Point) -> Result<()> {
         let beside = Point::new(point.x + if point.x >= 1.0 { -1.0 } else { 1.0 }, point.y);
-        let approach = self.monitors().await?.require_on_screen(beside).is_ok().then_some(beside);
+        self.require_permitted_at(&[point]).await?;
+        let is_open = self.monitors().await?.require_on_screen(beside).is_ok()
+            && self.require_permitted_at(&[beside]).await.is_ok();
+        let approach = is_open.then_some(beside);
         self.send_pointer(&approach.into_iter().chain([point]).map(PointerEvent::Move).collect::<Vec<_>>())
             .await
     }
@@ -114,6 +119,7 @@ impl Call {
     }
 
     pub async fn drag_along(&self, path: &[Point], button: Button, duration: Duration) -> Result<()> {
+        self.require_permitted_at(path).await?;
         self.move_pointer(path[0]).await?;
         self.let_subject_react().await;
         self.send_pointer(&[PointerEvent::Button { button, down: true }]).await?;

@@ -8,4 +8,4 @@ mod typing;
 
 pub use devices::{Borrowed, Devices, Held};
 pub use paste::{public_types, read_text, text_content};
-pub use typing::{Text, Typing};
+pub use typing::{Pasting, Text, Typing};

@@ -75,6 +75,7 @@ impl Call {
     }
 
     pub(super) async fn paste(&self, text: &str, window: Option<&Window>) -> Result<()> {
+        self.clear_for_keys().await?;
         self.save_clipboard().await?;
         let mut content = text_content(text);
         content.push((NO_HISTORY.0.into(), Bytes::from_static(NO_HISTORY.1)));

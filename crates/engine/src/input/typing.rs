@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use model::{Error, KeyEvent, Keysym, Result, Stroke, Window, error, keysym_for};
+use model::{Error, KeyEvent, Keysym, Result, Stroke, Window, bail, error, keysym_for};
 use tokio::time::Instant;
 
 use super::gestures::{pressed, released};
@@ -67,6 +67,28 @@ fn events_for(strokes: &[Stroke]) -> Vec<KeyEvent> {
     events
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pasting {
+    IfNeeded,
+    Always,
+    /// For a secret, which a clipboard's history could keep.
+    Never,
+}
+
+impl Pasting {
+    /// Whether the text will be pasted.
+    pub async fn check(self, call: &Call, window: Option<&Window>, text: &Text) -> Result<bool> {
+        let pastes = self == Self::Always || Typing::needs_clipboard(call, window, text).await?;
+        if pastes && self == Self::Never {
+            bail!(
+                Unsupported,
+                "keys cannot carry that text here, and a password is never put on the clipboard"
+            );
+        }
+        Ok(pastes)
+    }
+}
+
 pub struct Typing<'a> {
     call: &'a Call,
     /// None where the focus is on something that is not a window, such as a launcher.
@@ -82,10 +104,10 @@ impl<'a> Typing<'a> {
         call: &'a Call,
         window: Option<&'a Window>,
         text: &'a Text,
-        paste: bool,
+        pasting: Pasting,
     ) -> Result<&'static str> {
         let mut typing = Self { call, window, text, typed: 0, last_reaction: Instant::now() };
-        typing.all(paste).await.map_err(|error| error.with("typed", typing.typed))
+        typing.all(pasting).await.map_err(|error| error.with("typed", typing.typed))
     }
 
     /// Types all of `text` into a window that need not have the focus.
@@ -97,6 +119,7 @@ impl<'a> Typing<'a> {
                 "that text must be pasted into this application; leave out background"
             ));
         }
+        call.require_permitted(window)?;
         call.require_unblocked(window).await?;
         while typing.typed < text.symbols.len() {
             if call.time_left().is_zero() {
@@ -106,18 +129,23 @@ impl<'a> Typing<'a> {
             }
             let batch = &text.symbols[typing.typed..text.symbols.len().min(typing.typed + BATCH)];
             call.sending();
-            let sent = route(&call.capabilities.windows)?.type_into(window, batch).await;
+            let windows = route(&call.capabilities.windows)?;
+            let sent = call.engine.as_ours(windows.lag(), windows.type_into(window, batch)).await;
             typing.typed += sent.map_err(|error| error.with("typed", typing.typed))?;
             call.let_catch_up(window, PATIENCE).await;
         }
         Ok(())
     }
 
-    async fn all(&mut self, paste: bool) -> Result<&'static str> {
-        let (call, text) = (self.call, self.text);
-        let is_cut = text.characters.iter().any(|c| c.len_utf16() > 1)
-            && self.window.is_some_and(cuts_long_characters);
-        if !paste && !is_cut && call.keyboard()?.can_type(&text.symbols).await? {
+    pub async fn needs_clipboard(call: &Call, window: Option<&Window>, text: &Text) -> Result<bool> {
+        let is_cut =
+            text.characters.iter().any(|c| c.len_utf16() > 1) && window.is_some_and(cuts_long_characters);
+        Ok(is_cut || !call.keyboard()?.can_type(&text.symbols).await?)
+    }
+
+    async fn all(&mut self, pasting: Pasting) -> Result<&'static str> {
+        let (call, text, paste) = (self.call, self.text, pasting == Pasting::Always);
+        if !pasting.check(call, self.window, text).await? {
             self.by_keys(text.symbols.len()).await?;
             return Ok(call.keyboard()?.route());
         }
@@ -166,7 +194,7 @@ impl<'a> Typing<'a> {
             return Err(self.stopped(error!(Timeout, "the call ran out of time")));
         }
         self.require_focus().await?;
-        self.call.send_keys(&events_for(strokes)).await?;
+        self.call.send_keys(&events_for(strokes)).await.map_err(|cause| self.stopped(cause))?;
         self.typed += strokes.len();
 
         let Some(window) = self.window else {

@@ -65,7 +65,7 @@ impl Call {
             },
             max_bytes: options.max_bytes.unwrap_or(defaults.max_bytes) as usize,
         };
-        let Picture { view, monitors, window, .. } = picture;
+        let Picture { view, monitors, window, masked, .. } = picture;
         let encoded = tokio::task::spawn_blocking(move || media::encode(&view, &limits))
             .await
             .context("encoding the image")??;
@@ -79,6 +79,9 @@ impl Call {
         reply.set("coordinate_height", space.area.height);
         if (space.area.x, space.area.y) != (0, 0) {
             reply.set("origin", [space.area.x, space.area.y].as_slice());
+        }
+        if !masked.is_empty() {
+            reply.set("masked", masked);
         }
         reply.image = Some(Image { mime_type: encoded.format.mime_type().into(), data: encoded.data });
 

@@ -22,6 +22,8 @@ pub struct Picture {
     pub scale: f64,
     /// The window that it shows, with the bounds that it had.
     pub window: Option<(Window, Rect)>,
+    /// What the policy has painted black.
+    pub masked: Vec<Rect>,
 }
 
 impl Call {
@@ -41,6 +43,7 @@ impl Call {
             Subject::Monitor(area) => (area, 1.0, None),
             Subject::Detail(area) => (on_screen(area)?, monitors.scale_of(area), None),
             Subject::Window(window) => {
+                self.require_permitted(&window)?;
                 let bounds = self.bounds_of(&window).await?;
                 // Searching for it may have scrolled the view.
                 shots = shots.filter(|_| window.bounds.is_some());
@@ -56,9 +59,18 @@ impl Call {
                 (area, 1.0, Some((window, bounds)))
             }
         };
-        let shots =
+        let alone = window.as_ref().map(|(window, _)| window);
+        let mut masked = self.areas_to_mask(alone).await?;
+        let mut shots =
             if let Some(shots) = shots { shots } else { Watcher::start(self, cursor).await?.finish() };
-        Ok(Picture { view: View { shots, area, marks: Vec::new() }, monitors, scale, window })
+        // A window may have opened or moved meanwhile.
+        self.guards.forget_windows();
+        masked.extend(self.areas_to_mask(alone).await?);
+        masked = masked.into_iter().filter_map(|mask| mask.intersection(area)).collect();
+        masked.sort_by_key(|mask| (mask.x, mask.y, mask.width, mask.height));
+        masked.dedup();
+        shots.iter_mut().for_each(|shot| shot.black_out(&masked));
+        Ok(Picture { view: View { shots, area, marks: Vec::new() }, monitors, scale, window, masked })
     }
 
     /// The part of `area` that is on the desktop, provided that only `window` is to be seen there.

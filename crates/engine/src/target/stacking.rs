@@ -11,7 +11,7 @@ use crate::wait::poll;
 /// An X11 window manager can be busy for seconds after the keymap has changed.
 const ACTIVATION: Duration = Duration::from_secs(5);
 
-fn footprint(window: &Window) -> Option<Rect> {
+pub fn footprint(window: &Window) -> Option<Rect> {
     window.decorated.or(window.bounds).filter(|_| window.visible)
 }
 
@@ -58,13 +58,16 @@ impl Call {
     }
 
     pub async fn change_window(&self, window: &Window, change: &WindowChange) -> Result<()> {
+        self.require_permitted(window)?;
+        self.yield_to_person().await?;
         // The backend reasons from bounds in its own coordinates.
         let windows = route(&self.capabilities.windows)?;
         let Some(native) = windows.list().await?.into_iter().find(|listed| listed.id == window.id) else {
             bail!(NotFound, "window {} has closed", window.id);
         };
         self.mark_unsettled();
-        windows.change(&native, change).await
+        self.guards.forget_windows();
+        self.engine.as_ours(windows.lag(), windows.change(&native, change)).await
     }
 
     /// Shows, raises and focuses a window, and returns it as it then is.

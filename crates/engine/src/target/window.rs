@@ -61,7 +61,8 @@ pub fn details(window: &Window, all: &[Window]) -> Value {
         ("workspace", window.workspace.clone().map(Value::from)),
         ("maximized", window.maximized.then_some(true.into())),
         ("fullscreen", window.fullscreen.then_some(true.into())),
-        ("terminal", Terminal::of(window, all).map(|terminal| terminal.facts())),
+        ("denied", window.denied.then_some(true.into())),
+        ("terminal", Terminal::of(window, all).filter(|_| !window.denied).map(|terminal| terminal.facts())),
     ];
     for (key, value) in optional {
         if let Some(value) = value {
@@ -71,15 +72,19 @@ pub fn details(window: &Window, all: &[Window]) -> Value {
     facts
 }
 
-/// Whether `name` is the window's application, as an id or as people write it: `org.gnome.TextEditor`,
-/// `TextEditor` or `text editor`.
+/// Whether `name` is that id or program, exactly or as people write it: `org.gnome.TextEditor`, `TextEditor`
+/// or `text editor`.
+pub fn means(name: &str, id: &str) -> bool {
+    fn bare(id: &str) -> &str {
+        id.strip_suffix(".desktop").unwrap_or(id)
+    }
+    let (name, id) = (letters(bare(name)), bare(program_name(id)));
+    let mut ends = std::iter::once(id).chain(id.match_indices('.').map(|(dot, _)| &id[dot + 1..]));
+    !name.is_empty() && ends.any(|end| letters(end) == name)
+}
+
 pub fn is_named(window: &Window, name: &str) -> bool {
-    let name = letters(name.strip_suffix(".desktop").unwrap_or(name));
-    let ids = [&window.app_id, &window.wm_class].into_iter().flatten().map(|id| program_name(id));
-    let ends = |id: &'_ str| -> Vec<String> {
-        std::iter::once(id).chain(id.match_indices('.').map(|(dot, _)| &id[dot + 1..])).map(letters).collect()
-    };
-    !name.is_empty() && ids.flat_map(ends).any(|end| end == name)
+    [&window.app_id, &window.wm_class].into_iter().flatten().any(|id| means(name, id))
 }
 
 impl WindowTarget {
@@ -153,8 +158,9 @@ impl WindowTarget {
     pub fn choose(&self, call: &Call, all: &[Window]) -> Result<Window> {
         if !self.is_given() {
             let focused = all.iter().find(|window| window.focused).cloned();
-            return focused
-                .ok_or_else(|| error!(NotFound, "no window has the focus; name one from list_windows"));
+            let focused = focused
+                .ok_or_else(|| error!(NotFound, "no window has the focus; name one from list_windows"))?;
+            return call.require_permitted(&focused).map(|()| focused);
         }
         let mut found = self.matching(call, all)?;
         let pinned = call.batch.borrow().as_ref().and_then(|batch| batch.window_for(self));
@@ -175,6 +181,7 @@ impl WindowTarget {
                 &found,
             ));
         };
+        call.require_permitted(chosen)?;
         if let Some(batch) = call.batch.borrow_mut().as_mut() {
             batch.pin(self, chosen.id);
         }

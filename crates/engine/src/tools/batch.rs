@@ -135,13 +135,14 @@ fn at_step(number: usize, step: &Step, cause: Error) -> Error {
 }
 
 async fn run_step(call: &Call, step: &Step, prepared: &Prepared) -> Result<Reply> {
-    if prepared.definition.effect != Effect::Acts {
+    call.admit(prepared.definition).await?;
+    if !prepared.tool.acts() {
         return prepared.tool.run(call).await;
     }
     // The next step must see what the last one opened or closed.
     call.settle().await?;
     call.subject.take();
-    let reply = call.perform(prepared).await?;
+    let reply = call.perform(async || prepared.tool.run(call).await).await?;
     let subject = call.subject.borrow().clone();
     let is_answer = step.is_answer(&reply);
     if reply.facts.get("verified") != Some(&true.into()) || is_answer {
@@ -162,6 +163,10 @@ impl Tool for DoSteps {
     const NAME: &str = "do_steps";
     const EFFECT: Effect = Effect::Acts;
 
+    fn acts(&self) -> bool {
+        self.steps.iter().any(|step| step.prepare().is_ok_and(|prepared| prepared.tool.acts()))
+    }
+
     fn check(&self) -> Result<()> {
         self.steps.iter().enumerate().try_for_each(|(number, step)| {
             step.prepare().map(drop).map_err(|cause| at_step(number, step, cause))
@@ -169,6 +174,13 @@ impl Tool for DoSteps {
     }
 
     async fn run(&self, call: &Call) -> Result<Reply> {
+        for (number, step) in self.steps.iter().enumerate() {
+            tool_named(&step.tool)?
+                .require_offered(&call.settings)
+                .map_err(|cause| at_step(number, step, cause))?;
+        }
+        // Each step yields by itself.
+        call.guards.may_restart.set(false);
         let expected = call.focused_window().await?.map(|window| window.id).into_iter().collect();
         call.batch.replace(Some(Batch { expected, ..Batch::default() }));
         let (mut whole, mut results, mut verified) = (Reply::ok(), Vec::new(), true);

@@ -12,6 +12,7 @@ pub struct Doctor {}
 
 impl Tool for Doctor {
     const NAME: &str = "doctor";
+    const SEES_DESKTOP: bool = false;
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(&self, call: &Call) -> Result<Reply> {
@@ -45,7 +46,14 @@ impl Tool for Doctor {
             Err(why) => json!({ "missing": why.problem, "fix": why.fix }),
         };
         capabilities.insert("ocr".into(), ocr);
+        if let Some(presence) = engine.presence() {
+            capabilities.insert("presence".into(), json!(presence.routes().await));
+        }
         blockers.extend(others);
+        let fix = "The person can end this; agents cannot.";
+        blockers.extend(
+            engine.may_act().and(call.require_unlocked().await).err().map(|why| Blocker::new(why, fix)),
+        );
         for blocker in blockers.iter_mut().filter(|_| engine.host.is_nixos()) {
             if let Some(option) = blocker.nix_option {
                 blocker.fix =

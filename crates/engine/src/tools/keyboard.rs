@@ -7,7 +7,7 @@ use super::elements::AT_SPI;
 use super::prelude::*;
 use crate::InputSent;
 use crate::app::Field;
-use crate::input::{Text, Typing};
+use crate::input::{Pasting, Text, Typing};
 
 /// Gives the focus to the window that keys are meant for. With none named, they go wherever the focus is.
 async fn focus(call: &Call, target: &WindowTarget, input: Input) -> Result<Option<Window>> {
@@ -45,7 +45,7 @@ impl Tool for PressKey {
         if self.repeat.unwrap_or(1) * self.hold_ms.unwrap_or(0) > 45_000 {
             bail!(InvalidArgument, "repeat times hold_ms must be at most 45000");
         }
-        self.key.parse::<Chord>().map(drop)
+        crate::safety::require_harmless(&self.key.parse()?)
     }
 
     async fn run(&self, call: &Call) -> Result<Reply> {
@@ -123,8 +123,25 @@ impl TypeText {
             let focused = if let Some(window) = &window { call.focused_field(window).await } else { None };
             (window, focused)
         };
+        let is_secret = element.as_ref().is_some_and(|element| element.node.is_secret());
         let field = if let Some(element) = element { Field::before(element).await.ok() } else { None };
-        Ok((Typing::run(call, window.as_ref(), text, self.paste).await?, field))
+        if let Some(field) =
+            field.as_ref().filter(|field| is_secret && field.element.node.interfaces.editable_text)
+            && !text.characters.contains(&'\n')
+            && Typing::needs_clipboard(call, window.as_ref(), text).await?
+        {
+            call.sending();
+            field.insert(&text.whole()).await?;
+            return Ok((AT_SPI, None));
+        }
+        let clipboard = if is_secret {
+            Pasting::Never
+        } else if self.paste {
+            Pasting::Always
+        } else {
+            Pasting::IfNeeded
+        };
+        Ok((Typing::run(call, window.as_ref(), text, clipboard).await?, field))
     }
 }
 

@@ -93,6 +93,9 @@ impl Tool for LaunchApp {
 
     async fn run(&self, call: &Call) -> Result<Reply> {
         let launcher = Launcher::find(&call.engine.session, &self.app)?;
+        call.require_launchable(&launcher)?;
+        // The new window will take the focus.
+        call.yield_to_person().await?;
         let before = call.windows().await?;
         // Switches accessibility on, which applications look at only as they start.
         let _ = call.engine.registry(&call.settings).await;
@@ -112,7 +115,9 @@ impl Tool for LaunchApp {
             // An application that was running may open the file in a window that it has already.
             let handed_over = ended.is_some_and(|(_, when): (_, Instant)| when.elapsed() > HAND_OVER);
             match (its.iter().find(is_new).or(its.first().filter(|_| handed_over)), ended) {
-                (Some(window), _) => Ok(is_ready(call, window, leader).await?.then_some(window.id)),
+                (Some(window), _) => {
+                    Ok((window.denied || is_ready(call, window, leader).await?).then_some(window.id))
+                }
                 (None, Some((status, _))) if !status.success() => {
                     bail!(NotApplied, "{} ended without a window ({status})", quoted(&self.app))
                 }

@@ -4,11 +4,15 @@ mod batch;
 mod clipboard;
 mod elements;
 mod health;
+mod journal;
 mod keyboard;
 mod launch;
+mod notice;
 mod pointer;
 mod screenshot;
 mod search;
+mod secret;
+mod shell;
 mod trees;
 mod value;
 mod waiting;
@@ -16,9 +20,11 @@ mod windows;
 
 pub use batch::{Batch, Input, require_expected};
 
+pub use secret::Asking;
+
 use crate::Definition;
 
-pub static TOOLS: [Definition; 28] = [
+pub static TOOLS: [Definition; 32] = [
     Definition::of::<health::Doctor>(),
     Definition::of::<health::SetupAccessibility>(),
     Definition::of::<health::SetupWindowTargeting>(),
@@ -47,6 +53,10 @@ pub static TOOLS: [Definition; 28] = [
     Definition::of::<launch::LaunchApp>(),
     Definition::of::<clipboard::ClipboardRead>(),
     Definition::of::<clipboard::ClipboardWrite>(),
+    Definition::of::<journal::Journal>(),
+    Definition::of::<secret::RequestSecret>(),
+    Definition::of::<shell::RunShell>(),
+    Definition::of::<notice::CompleteInteraction>(),
 ];
 
 /// What a file of tools needs to define one.

@@ -289,21 +289,12 @@ pub struct Pointer {
     window: WindowTarget,
 }
 
-/// Where the pointer is, and whether the compositor says so. Otherwise it is where we last put it.
-async fn position(call: &Call) -> Result<(Option<Point>, bool)> {
-    let (reported, monitors) = tokio::try_join!(call.pointer()?.position(), call.monitors())?;
-    Ok((
-        reported.or(call.engine.devices.last_position.get()).map(|point| monitors.point_to_desktop(point)),
-        reported.is_some(),
-    ))
-}
-
 impl Pointer {
     async fn inspect(&self, call: &Call) -> Result<Reply> {
         call.settle().await?;
         let point = match self.point.point() {
             Some(point) => self.point.space.place(call, &self.window, &[point]).await?.0[0],
-            None => position(call).await?.0.ok_or_else(|| {
+            None => call.pointer_position().await?.0.ok_or_else(|| {
                 error!(InvalidArgument, "the pointer's position is not known; give x and y")
             })?,
         };
@@ -328,6 +319,10 @@ impl Tool for Pointer {
     const NAME: &str = "pointer";
     const EFFECT: Effect = Effect::Acts;
 
+    fn acts(&self) -> bool {
+        !matches!(self.action, PointerAction::Position | PointerAction::Inspect)
+    }
+
     fn check(&self) -> Result<()> {
         require_one_of(&self.element, &self.point)?;
         match self.action {
@@ -348,7 +343,7 @@ impl Tool for Pointer {
         match self.action {
             PointerAction::Inspect => return self.inspect(call).await,
             PointerAction::Position => {
-                let (point, verified) = position(call).await?;
+                let (point, verified) = call.pointer_position().await?;
                 let reply =
                     Reply::ok().with("x", Value::Null).with("y", Value::Null).with("verified", verified);
                 return Ok(point.map_or(reply.clone(), |point| at(reply, point)));
@@ -376,7 +371,7 @@ impl Tool for Pointer {
         if down {
             call.keep_down(self.button)?;
         }
-        let (now, reported) = position(call).await?;
+        let (now, reported) = call.pointer_position().await?;
         let verified = self.action == PointerAction::Move
             && reported
             && now.map(Point::pixel) == target.map(Point::pixel);

@@ -12,7 +12,7 @@ use crate::input::{public_types, read_text};
 use crate::screen::Watcher;
 use crate::target::{details, is_named};
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Condition {
     Element,
@@ -22,9 +22,11 @@ enum Condition {
     Clipboard,
     Change,
     Idle,
+    HumanIdle,
 }
 
-/// Wait for an element, text, a window, the focus, the clipboard, a change on screen, or a still screen.
+/// Wait for an element, text, a window, the focus, the clipboard, a change on screen, a still screen, or the
+/// person to pause.
 #[derive(Deserialize, JsonSchema)]
 pub struct WaitFor {
     condition: Condition,
@@ -103,6 +105,7 @@ impl WaitFor {
                 }
                 Ok(found.map(|window| Reply::ok().with("window", details(&window, &all))))
             }
+            Condition::HumanIdle => Ok(call.is_person_away().await?.then(Reply::ok)),
             _ => {
                 let now = clipboard_text(call).await?;
                 let holds = query.map_or(now != *clipboard_at_start, |query| {
@@ -150,8 +153,10 @@ impl Tool for WaitFor {
                 bail!(InvalidArgument, "the condition text needs a query")
             }
             Condition::Window | Condition::Focus if self.query.is_none() => self.window.require()?,
-            Condition::Change | Condition::Idle if self.gone || self.query.is_some() => {
-                bail!(InvalidArgument, "change and idle take neither query nor gone")
+            Condition::Change | Condition::Idle | Condition::HumanIdle
+                if self.gone || self.query.is_some() =>
+            {
+                bail!(InvalidArgument, "change, idle and human_idle take neither query nor gone")
             }
             _ => {}
         }
@@ -177,7 +182,7 @@ impl Tool for WaitFor {
             poll(limit, look).await?
         };
         let waited = started.elapsed().as_millis() as u64;
-        let what = format!("{:?}", self.condition).to_lowercase();
+        let what = json!(self.condition);
         let still = if self.gone { "has not gone" } else { "did not come about" };
         outcome
             .map(|reply| reply.with("waited_ms", waited))

@@ -62,6 +62,7 @@ impl Tool for ActivateWindow {
     async fn run(&self, call: &Call) -> Result<Reply> {
         let window = self.window.resolve(call).await?;
         call.aim_at(&window);
+        call.yield_to_person().await?;
         call.all_sent();
         call.activate(&window).await?;
         report(call, &window, true).await

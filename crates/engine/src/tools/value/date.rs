@@ -5,7 +5,7 @@ use futures_util::future::try_join_all;
 use model::Keysym;
 
 use super::confirm;
-use crate::input::{Text, Typing};
+use crate::input::{Pasting, Text, Typing};
 use crate::tools::elements::READ_BACK;
 use crate::tools::prelude::*;
 
@@ -50,7 +50,7 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
             28..=31 => day,
             _ => year,
         };
-        Typing::run(call, Some(window), &Text::new(&format!("{number:02}"))?, false).await?;
+        Typing::run(call, Some(window), &Text::new(&format!("{number:02}"))?, Pasting::IfNeeded).await?;
         numbers.push(f64::from(number));
     }
     let holds = async |_: &Node| {

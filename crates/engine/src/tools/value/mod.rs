@@ -3,7 +3,7 @@
 mod choice;
 mod date;
 mod file;
-mod text;
+pub mod text;
 
 use accessibility::{Kind, Node, Role, State, read_node};
 use model::Button;

@@ -4,7 +4,7 @@ use accessibility::{Node, Role, State, Toolkit};
 use model::Keysym;
 
 use super::confirm;
-use crate::input::{Text, Typing};
+use crate::input::{Pasting, Text, Typing};
 use crate::tools::elements::AT_SPI;
 use crate::tools::prelude::*;
 
@@ -37,13 +37,15 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
         );
     }
     let text = Text::new(value)?;
+    let clipboard = if element.node.is_secret() { Pasting::Never } else { Pasting::IfNeeded };
+    clipboard.check(call, Some(&element.window), &text).await?;
     let window = &call.focus_element(&element).await?;
     call.press_in(window, &[Keysym::Control_L, Keysym::a]).await?;
     let route = if value.is_empty() {
         call.press_in(window, &[Keysym::BackSpace]).await?;
         call.keyboard()?.route()
     } else {
-        let route = Typing::run(call, Some(window), &text, false).await?;
+        let route = Typing::run(call, Some(window), &text, clipboard).await?;
         // Drops what the field has suggested to complete it with.
         call.press_in(window, &[Keysym::Delete]).await?;
         route

@@ -1,0 +1,32 @@
+//! Unlocking GNOME Keyring with no prompt on the screen.
+
+use model::{Code, Result, Session, error};
+use zbus::zvariant::{ObjectPath, OwnedObjectPath, OwnedValue, Value};
+
+use crate::bus::{Bus, Options};
+
+const PATH: &str = "/org/freedesktop/secrets";
+/// The Secret Service itself takes a keyring's password only through its own dialog.
+const WITHOUT_DIALOG: &str = "org.gnome.keyring.InternalUnsupportedGuiltRiddenInterface";
+
+/// If there is no default keyring, one is made with this password.
+pub async fn unlock_keyring(session: &Session, password: &str) -> Result<()> {
+    let service = Bus::connect(session).await?.named("org.freedesktop.secrets", PATH);
+    let (service, direct) =
+        (service.at(PATH, "org.freedesktop.Secret.Service"), service.at(PATH, WITHOUT_DIALOG));
+    let (_, transfer): (OwnedValue, OwnedObjectPath) =
+        service.call("OpenSession", &("plain", Value::from(""))).await?;
+    let secret = (transfer, Vec::<u8>::new(), password.as_bytes(), "text/plain");
+    let keyring: OwnedObjectPath = service.call("ReadAlias", &"default").await?;
+    if keyring.as_ref() == ObjectPath::from_static_str_unchecked("/") {
+        let label = Options::from([("org.freedesktop.Secret.Collection.Label", "Login".into())]);
+        let made: OwnedObjectPath = direct.call("CreateWithMasterPassword", &(label, secret)).await?;
+        return service.call("SetAlias", &("default", made)).await;
+    }
+    direct.call("UnlockWithMasterPassword", &(keyring, secret)).await.map_err(|cause| match cause.code {
+        Code::Unavailable if cause.message.contains("Denied") => {
+            error!(Denied, "that is not the keyring's password")
+        }
+        _ => cause,
+    })
+}

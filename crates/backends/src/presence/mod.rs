@@ -1,0 +1,106 @@
+//! The person at the desktop: when they last gave input, whether they have locked it, and their halt shortcut.
+//!
+//! It has connections of its own, so that probing the other capabilities again leaves it alone.
+
+mod bus;
+mod lockers;
+mod sway;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use model::{Presence, PresenceRoutes, Session};
+use tokio::sync::SetOnce;
+
+use self::bus::OnBus;
+use self::lockers::Lockers;
+use crate::task::Task;
+use crate::wayland::{IdleNotify, Wayland};
+use crate::x11::{self, X11};
+
+/// A session bus that is silent for this long holds up no more calls.
+const BUS_PATIENCE: Duration = Duration::from_secs(2);
+/// Idle times are whole milliseconds, from two clock readings.
+const ROUNDING: Duration = Duration::from_millis(2);
+
+type Halt = Arc<dyn Fn() + Send + Sync>;
+
+enum Display {
+    Wayland(IdleNotify),
+    X11(Arc<X11>),
+}
+
+struct Person {
+    display: Option<Display>,
+    shortcut: Option<(&'static str, Task)>,
+    lockers: Lockers,
+    on_bus: Arc<SetOnce<OnBus>>,
+    bus_deadline: Instant,
+    _connecting: Task,
+}
+
+/// `halt` is called whenever the person presses Super+Ctrl+Escape.
+pub async fn presence(session: &Session, halt: impl Fn() + Send + Sync + 'static) -> Arc<dyn Presence> {
+    let (halt, on_bus): (Halt, _) = (Arc::new(halt), Arc::new(SetOnce::new()));
+    let (found, login, on_signal) = (on_bus.clone(), session.clone(), halt.clone());
+    let connecting = Task::spawn(async move { drop(found.set(OnBus::find(&login, on_signal).await)) });
+    let (mut display, mut shortcut) = (None, None);
+    if let Some(socket) = session.wayland_socket() {
+        if let Ok(wayland) = Wayland::connect(&socket).await {
+            display = IdleNotify::new(&wayland).ok().map(Display::Wayland);
+            if let Some(path) = crate::probe::wayland::sway_socket(session, &wayland) {
+                shortcut = sway::bind(path, halt).await.ok().map(|task| ("sway-ipc", task));
+            }
+        }
+    } else if let Ok(x) = X11::connect(session, session.get("DISPLAY").unwrap_or_default()).await {
+        let grab = x11::grab_halt_shortcut(x.clone(), move || halt()).await;
+        shortcut = grab.ok().map(|listening| ("x11-grab", Task::spawn(listening)));
+        display = x11::idle_time(&x).await.is_ok().then_some(Display::X11(x));
+    }
+    let (lockers, bus_deadline) = (Lockers::new(session), Instant::now() + BUS_PATIENCE);
+    Arc::new(Person { display, shortcut, lockers, on_bus, bus_deadline, _connecting: connecting })
+}
+
+impl Person {
+    async fn on_bus(&self) -> Option<&OnBus> {
+        tokio::time::timeout_at(self.bus_deadline.into(), self.on_bus.wait()).await.ok()
+    }
+}
+
+#[async_trait]
+impl Presence for Person {
+    async fn last_input(&self) -> Option<Instant> {
+        let asked = Instant::now();
+        let idle = match &self.display {
+            Some(Display::Wayland(notify)) => return notify.last_input().await,
+            Some(Display::X11(x)) => x11::idle_time(x).await.ok()?,
+            None => self.on_bus().await?.idle_time().await?,
+        };
+        asked.checked_sub(idle + ROUNDING)
+    }
+
+    async fn catch_up(&self) {
+        if let Some(Display::Wayland(notify)) = &self.display {
+            notify.catch_up().await;
+        }
+    }
+
+    async fn is_locked(&self) -> bool {
+        self.lockers.is_one_running()
+            || if let Some(bus) = self.on_bus().await { bus.is_locked().await } else { false }
+    }
+
+    async fn routes(&self) -> PresenceRoutes {
+        let mut routes =
+            if let Some(bus) = self.on_bus().await { bus.routes().await } else { PresenceRoutes::default() };
+        routes.lock.push("processes");
+        routes.halt_shortcut = self.shortcut.as_ref().map(|(name, _)| *name).or(routes.halt_shortcut);
+        routes.activity = match self.display {
+            Some(Display::Wayland(_)) => Some("ext-idle-notify"),
+            Some(Display::X11(_)) => Some("x11-screensaver"),
+            None => routes.activity,
+        };
+        routes
+    }
+}

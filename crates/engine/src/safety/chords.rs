@@ -1,0 +1,49 @@
+//! Chords that end the login, or that switch to a console from which nothing could be seen or undone.
+
+use model::{Chord, Keysym, Result, bail};
+
+pub fn require_harmless(Chord(symbols): &Chord) -> Result<()> {
+    let has = |any: &[Keysym]| symbols.iter().any(|symbol| any.contains(symbol));
+    let has_between =
+        |first: Keysym, last: Keysym| symbols.iter().any(|symbol| (first..=last).contains(symbol));
+    let control = has(&[Keysym::Control_L, Keysym::Control_R]);
+    let alt = has(&[Keysym::Alt_L, Keysym::Alt_R, Keysym::Meta_L, Keysym::Meta_R, Keysym::ISO_Level3_Shift]);
+    let shift = has(&[Keysym::Shift_L, Keysym::Shift_R]);
+    let logo = has(&[Keysym::Super_L, Keysym::Super_R]);
+
+    let switches_console = has_between(Keysym::XF86_Switch_VT_1, Keysym::XF86_Switch_VT_12)
+        || (control && alt && has_between(Keysym::F1, Keysym::F12));
+    let ends_login = has(&[Keysym::Terminate_Server, Keysym::Sys_Req, Keysym::XF86_LogOff])
+        || has(&[Keysym::XF86_PowerOff, Keysym::XF86_PowerDown])
+        || has(&[Keysym::XF86_Sleep, Keysym::XF86_Suspend, Keysym::XF86_Hibernate, Keysym::XF86_Standby])
+        || (control && alt && has(&[Keysym::BackSpace, Keysym::Delete, Keysym::KP_Delete, Keysym::KP_Decimal]))
+        // Plasma's shutdown and reboot.
+        || (control && alt && shift && has(&[Keysym::Prior, Keysym::Next]))
+        // The usual exits of Sway, i3 and niri; COSMIC's; Hyprland's.
+        || (logo && shift && has(&[Keysym::e, Keysym::E, Keysym::Escape]))
+        || (logo && symbols.len() == 2 && has(&[Keysym::m]));
+    if switches_console || ends_login {
+        bail!(Denied, "that chord can end the login or switch consoles, and is never sent");
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn however_it_is_written() {
+        let is_refused = |chord: &str| require_harmless(&chord.parse().unwrap()).is_err();
+        for chord in
+            ["Ctrl+Alt+F2", "alt-control-f12", "Control_R+Alt_R+Shift+del", "XF86Switch_VT_3", "Win+Shift+E"]
+        {
+            assert!(is_refused(chord), "{chord}");
+        }
+        for chord in
+            ["Alt+F4", "Ctrl+F2", "Ctrl+Delete", "Ctrl+Alt+T", "Super+E", "Ctrl+Shift+E", "Alt+Print"]
+        {
+            assert!(!is_refused(chord), "{chord}");
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The parts of the screen that an agent must not see: denied windows, and secrets shown in plain.
+
+use accessibility::Role;
+use model::{Code, Rect, Result, Window};
+use tokio::time::timeout;
+
+use crate::app::GLANCE;
+use crate::call::Call;
+use crate::target::footprint;
+
+/// Each is asked about for every picture.
+const MOST_SECRET_FIELDS: usize = 64;
+
+impl Call {
+    /// Where the desktop tells no positions, the window in front can still be found.
+    pub(super) async fn placed_windows(&self) -> Result<Vec<Window>> {
+        let mut windows = self.recent_windows().await?.to_vec();
+        if let Some(front) =
+            windows.iter_mut().find(|window| window.focused && window.bounds.is_none() && !window.denied)
+        {
+            front.bounds = self.bounds_of(front).await.ok();
+        }
+        Ok(windows)
+    }
+
+    /// Where each denied window may be showing. One that could be anywhere takes all that is not in front of it.
+    pub(super) async fn denied_areas<'a>(&self, windows: &'a [Window]) -> Result<Vec<(&'a Window, Rect)>> {
+        let (desktop, mut areas) = (self.monitors().await?.desktop(), Vec::new());
+        for (depth, window) in windows.iter().enumerate().filter(|(_, window)| window.denied) {
+            let whole = (window.visible || window.previewed).then(|| footprint(window).unwrap_or(desktop));
+            let in_front = windows[..depth].iter().filter_map(footprint);
+            let mut parts = in_front.fold(Vec::from_iter(whole), |parts, cover| {
+                parts.iter().flat_map(|part| part.minus(cover)).collect()
+            });
+            if window.focused && window.bounds.is_some() {
+                let unguarded = Window { denied: false, ..window.clone() };
+                parts.extend(
+                    timeout(GLANCE, self.popups_of(&unguarded)).await.into_iter().flatten().flatten(),
+                );
+            }
+            areas.extend(parts.into_iter().map(|part| (window, part)));
+        }
+        Ok(areas)
+    }
+
+    /// For a picture of the screen, or of one window with nothing over it.
+    pub async fn areas_to_mask(&self, alone: Option<&Window>) -> Result<Vec<Rect>> {
+        if self.guards.is_persons.get() {
+            return Ok(Vec::new());
+        }
+        let mut areas = Vec::new();
+        if alone.is_none() && self.recent_windows().await?.iter().any(|window| window.denied) {
+            let windows = self.placed_windows().await?;
+            areas.extend(self.denied_areas(&windows).await?.into_iter().map(|(_, area)| area));
+        }
+        let fields = self.engine.safety.secret_fields.borrow().clone();
+        for index in fields {
+            match timeout(GLANCE, self.revealed_part(index, alone)).await {
+                Ok(Ok(area)) => areas.extend(area),
+                Ok(Err(error)) if error.code == Code::StaleElement => {
+                    self.engine.safety.secret_fields.borrow_mut().remove(&index);
+                }
+                _ => {}
+            }
+        }
+        Ok(areas)
+    }
+
+    pub fn watch_for_reveal(&self, index: u64) {
+        let mut fields = self.engine.safety.secret_fields.borrow_mut();
+        fields.insert(index);
+        if fields.len() > MOST_SECRET_FIELDS {
+            fields.pop_first();
+        }
+    }
+
+    async fn revealed_part(&self, index: u64, alone: Option<&Window>) -> Result<Option<Rect>> {
+        let field = self.element(index).await?;
+        let is_pictured = alone.map_or(field.window.visible, |window| window.id == field.window.id);
+        if field.node.role == Role::PasswordText || !is_pictured {
+            return Ok(None);
+        }
+        let shown = async { self.shown_part(&field, &self.surroundings(&field).await?).await };
+        let anywhere = field.window.bounds.unwrap_or(self.monitors().await?.desktop());
+        Ok(shown.await.unwrap_or(Some(anywhere)))
+    }
+}
