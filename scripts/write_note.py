@@ -82,4 +82,5 @@ async def main() -> str | None:
     return None
 
 
-sys.exit(asyncio.run(main()))
+if __name__ == "__main__":
+    sys.exit(asyncio.run(main()))

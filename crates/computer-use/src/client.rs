@@ -47,7 +47,40 @@ impl Client {
         }
     }
 
-    async fn session(&self) -> Result<Session> {
+    /// Has the daemon forget this client until its next call.
+    pub fn detach(&self) {
+        if let Some(Ok(mut attachment)) = self.attachment.as_ref().map(Mutex::try_lock) {
+            *attachment = None;
+        }
+    }
+
+    /// Whether it works on a private desktop that a new client might not be given.
+    pub fn has_left_login(&self) -> bool {
+        self.named.is_none()
+            && self.choice.try_lock().map_or(true, |choice| matches!(*choice, Some(Choice::Private(_))))
+    }
+
+    /// Fails unless the desktop is running and its daemon answers.
+    pub async fn check(&self) -> Result<()> {
+        self.connect(&self.running_session().await?).await.map(drop)
+    }
+
+    /// A connection that carries a live view.
+    pub async fn watch(&self, may_control: bool) -> Result<Wire> {
+        let session = self.running_session().await?;
+        let (mut wire, _) = reach(&session).await?;
+        let caller = Caller { name: "viewer".into(), ..self.caller.clone() };
+        wire.send(&Request { session, caller, wish: Wish::Watch { may_control } }).await.map(|()| wire)
+    }
+
+    async fn running_session(&self) -> Result<Session> {
+        let chosen =
+            self.choice.lock().await.clone().map_or_else(|| Choice::make(self.named.as_deref()), Ok)?;
+        let session = chosen.renewed().unwrap_or(chosen).existing();
+        session.ok_or_else(|| error!(Unavailable, "the desktop is not running"))
+    }
+
+    pub async fn session(&self) -> Result<Session> {
         let mut choice = self.choice.lock().await;
         if let Some(session) = choice.as_ref().and_then(Choice::existing) {
             return Ok(session);

@@ -5,11 +5,13 @@ mod cli;
 mod client;
 mod daemon;
 mod halt;
+mod http;
 mod logging;
 mod mcp;
 mod secret;
 mod settings;
 mod setup;
+mod terminal;
 mod wire;
 
 fn main() -> std::process::ExitCode {
@@ -34,4 +36,15 @@ fn block_on<T>(future: impl Future<Output = model::Result<T>>) -> model::Result<
     // Not waiting for threads that are blocked on standard input or on a lock.
     runtime.shutdown_background();
     outcome
+}
+
+/// Drops `work` on SIGTERM or Ctrl+C, and counts that as success.
+async fn until_told_to_end(work: impl Future<Output = model::Result<()>>) -> model::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminated = model::Context::context(signal(SignalKind::terminate()), "listening for signals")?;
+    tokio::select! {
+        outcome = work => outcome,
+        _ = terminated.recv() => Ok(()),
+        _ = tokio::signal::ctrl_c() => Ok(()),
+    }
 }

@@ -39,6 +39,10 @@ pub enum Wish {
     },
     /// Keep the daemon, and this client's state in it, until the connection closes.
     Attach,
+    /// Carry the messages of [`engine::live`] both ways from now on.
+    Watch {
+        may_control: bool,
+    },
 }
 
 pub fn socket_path(session: &Session) -> Result<PathBuf> {
@@ -64,7 +68,7 @@ impl Wire {
         self.0.send(Bytes::from(frame)).await.context("writing to the daemon's socket")
     }
 
-    async fn frame(&mut self) -> Result<bytes::BytesMut> {
+    pub async fn frame(&mut self) -> Result<bytes::BytesMut> {
         self.0
             .next()
             .await
@@ -94,6 +98,10 @@ impl Wire {
             image.data = self.frame().await?.into();
         }
         Ok(reply)
+    }
+
+    pub fn into_frames(self) -> Framed<UnixStream, LengthDelimitedCodec> {
+        self.0
     }
 
     pub async fn closed(&mut self) {

@@ -73,3 +73,18 @@ fn the_scenarios_are_listed_without_a_desktop() {
     let names = Home::new().run(&["self-test", "--list", "keyboard::"], 0);
     assert!(names.lines().count() > 1 && names.lines().all(|name| name.starts_with("keyboard::")), "{names}");
 }
+
+#[test]
+fn http_is_not_served_without_a_good_token() {
+    let home = Home::new();
+    let file = home.0.path().join("token");
+    let with_file = ["serve", "--http", "0", "--token-file", file.to_str().unwrap()];
+    assert!(home.run(&with_file[..3], 2).contains("--token-file"));
+    assert!(home.run(&with_file, 2).contains("cannot be read"));
+    for token in ["", "too-short", "long enough, but with spaces"] {
+        fs::write(&file, token).unwrap();
+        assert!(home.run(&with_file, 2).contains("16 to 1024"), "{token}");
+    }
+    assert!(home.run(&["serve", "--http", "everywhere"], 2).contains("127.0.0.1:8765"));
+    assert!(home.run(&["desktop", "watch", "absent"], 1).contains("absent is not running"));
+}

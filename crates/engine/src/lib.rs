@@ -11,6 +11,7 @@ mod client;
 mod counter;
 mod engine;
 mod input;
+pub mod live;
 mod ocr;
 mod reply;
 mod safety;

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use desktops::{Private, own_session};
 use engine::Reply;
 use model::{Context, Result, Session};
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::desktop::{DesktopCommand, ShapeArguments};
+use super::http::HttpArguments;
 use super::{Common, finish, print};
 use crate::choice::Choice;
 use crate::halt::Switch;
@@ -46,8 +46,10 @@ pub enum Own {
     SelfTest(conformance::Options),
     /// Check the settings, or one file of them, and print them with their defaults
     Settings { file: Option<PathBuf> },
-    /// Run the daemon in the foreground
+    /// Run the daemon in the foreground, or serve MCP over HTTP
     Serve {
+        #[command(flatten)]
+        web: HttpArguments,
         #[arg(long, hide = true)]
         socket_on_stdin: bool,
     },
@@ -91,6 +93,7 @@ impl Own {
             Self::GuardAccessibility => block_on(guard_accessibility(common))?,
             Self::Halt => return Ok(finish(halt(common)?, common)),
             Self::Resume => return Ok(finish(resume(common)?, common)),
+            Self::Desktop(command @ DesktopCommand::Watch { .. }) => drop(command.run(common)?),
             Self::Desktop(command) => return Ok(finish(command.run(common)?, common)),
             Self::Status => return Ok(finish(block_on(status(common))?, common)),
             Self::SelfTest(options) => return self_test(common, &options),
@@ -102,7 +105,10 @@ impl Own {
                     toml::to_string(&settings).context("writing TOML")?
                 });
             }
-            Self::Serve { socket_on_stdin } => {
+            Self::Serve { web: web @ HttpArguments { http: Some(address), .. }, .. } => {
+                block_on(web.serve(address, common))?;
+            }
+            Self::Serve { socket_on_stdin, .. } => {
                 let desktop = named()?.or_else(|| Private::around(&own_session()));
                 if desktop.is_some() && !socket_on_stdin {
                     model::bail!(InvalidArgument, "a private desktop runs its own daemon; use desktop start");
@@ -169,12 +175,7 @@ fn resume(common: &Common) -> Result<Reply> {
 
 async fn guard_accessibility(common: &Common) -> Result<()> {
     let session = session_to_change(common)?;
-    let mut terminated = signal(SignalKind::terminate()).context("listening for signals")?;
-    tokio::select! {
-        failed = setup::guard_accessibility(&session) => failed,
-        _ = terminated.recv() => Ok(()),
-        _ = tokio::signal::ctrl_c() => Ok(()),
-    }
+    crate::until_told_to_end(setup::guard_accessibility(&session)).await
 }
 
 async fn set_up(common: &Common, undo: bool) -> Result<Reply> {

@@ -23,6 +23,12 @@ pub enum DesktopCommand {
     List,
     /// End one and every program in it; its home stays
     Stop { name: Option<String> },
+    /// See one live, in the browser or in this terminal
+    Watch {
+        name: Option<String>,
+        #[command(flatten)]
+        how: super::watch::WatchArguments,
+    },
     /// Run a program in one, starting it if need be
     Run {
         name: Option<String>,
@@ -97,6 +103,9 @@ impl DesktopCommand {
                 Ok(Reply::ok().with("desktops", Private::all(&own)?.iter().map(facts).collect::<Value>()))
             }
             Self::Stop { name } => Ok(Reply::ok().with("stopped", named(name)?.stop()?)),
+            Self::Watch { name, how } => {
+                crate::block_on(how.watch(named(name)?, common)).map(|()| Reply::ok())
+            }
             Self::Run { name, detach, command: words } => {
                 let mut command = Command::new(&words[0]);
                 start(&named(name)?, &crate::settings::load()?.private_desktop)?

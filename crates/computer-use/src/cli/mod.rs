@@ -2,8 +2,10 @@
 
 mod commands;
 mod desktop;
+mod http;
 mod render;
 mod tools;
+mod watch;
 
 use std::io::Write;
 use std::process::ExitCode;

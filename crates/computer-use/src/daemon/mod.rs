@@ -3,6 +3,7 @@
 mod guard;
 mod host;
 mod listener;
+mod viewer;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -154,6 +155,9 @@ impl Daemon {
         let mut wire = Wire::new(stream)?;
         wire.send(&Greeting { version: VERSION.into(), pid: std::process::id() }).await?;
         let Request { session, caller, wish } = wire.receive().await?;
+        if let Wish::Watch { may_control } = wish {
+            return self.show(wire, &session, caller, may_control).await;
+        }
         let Wish::Call { tool, arguments } = wish else {
             let engine = self.engine(&session)?;
             engine.capabilities(&self.settings_or_default(), false).await;

@@ -2,6 +2,7 @@
 
 mod compact;
 mod config;
+mod http;
 mod stdio;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::time::Duration;
 use base64::Engine as _;
 pub use config::{ClientKind, configuration};
 use engine::{Definition, Effect, INSTRUCTIONS, InputSent, Reply, TOOLS};
+pub use http::over_http;
 use model::{Context, Result, error};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -24,8 +26,11 @@ use crate::client::Client;
 /// How long an action may go on after its client has closed our input, as a shell's pipe does at once.
 const AFTER_HANG_UP: Duration = Duration::from_millis(400);
 
+type ClientFor = Box<dyn Fn(&RequestContext<RoleServer>) -> Arc<Client> + Send + Sync>;
+
 struct Server {
-    client: Arc<Client>,
+    /// Whose request this is. Over HTTP there are many.
+    client_for: ClientFor,
     compact: bool,
     hung_up: CancellationToken,
 }
@@ -35,7 +40,10 @@ pub async fn serve(desktop: Option<String>, compact: bool) -> Result<()> {
     let warming = client.clone();
     tokio::spawn(async move { warming.warm_up().await });
     let transport = stdio::open(hung_up.clone());
-    match (Server { client, compact, hung_up: hung_up.clone() }).serve(transport).await {
+    match (Server { client_for: Box::new(move |_| client.clone()), compact, hung_up: hung_up.clone() })
+        .serve(transport)
+        .await
+    {
         Ok(running) => running.waiting().await.map(drop).context("serving MCP"),
         Err(_) if hung_up.is_cancelled() => Ok(()),
         Err(error) => Err(error).context("shaking hands with the MCP client"),
@@ -109,8 +117,9 @@ impl ServerHandler for Server {
                 if acts { InputSent::Some } else { InputSent::None },
             )
         };
+        let client = (self.client_for)(&context);
         let reply = tokio::select! {
-            reply = self.client.call(name.as_deref(), &tool, arguments) => reply,
+            reply = client.call(name.as_deref(), &tool, arguments) => reply,
             () = context.ct.cancelled() => cancelled(),
             () = abandoned, if acts => cancelled(),
         };

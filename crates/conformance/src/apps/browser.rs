@@ -8,7 +8,7 @@ use std::{fs, io, thread};
 use anyhow::Result;
 
 use super::{Looks, Starting};
-use crate::desktops::Feature;
+use crate::desktops::{Desktop, Feature};
 use crate::events::Events;
 use crate::process::{Transcript, installed};
 use crate::stage::Stage;
@@ -21,8 +21,13 @@ pub const ORDERS_PAGE: &str = include_str!("../../fixtures/orders.html");
 
 /// Passes no flag about accessibility: the program must get the tree without one.
 pub fn chromium<'stage>(stage: &'stage Stage, page: &'static str) -> Result<Starting<'stage>> {
+    let command = chromium_command(stage, stage.desktop)?;
+    open_page(stage, command, page)
+}
+
+pub fn chromium_command(stage: &Stage, desktop: &dyn Desktop) -> Result<Command> {
     let program = installed(&["chromium", "chromium-browser", "google-chrome"])?;
-    let mut command = stage.desktop.command(program.as_os_str(), &[]);
+    let mut command = desktop.command(program.as_os_str(), &[]);
     command.arg(format!("--user-data-dir={}", stage.path("chromium").display())).args([
         "--disable-background-networking",
         "--disable-component-update",
@@ -34,13 +39,13 @@ pub fn chromium<'stage>(stage: &'stage Stage, page: &'static str) -> Result<Star
         "--no-first-run",
         "--password-store=basic",
     ]);
-    if stage.desktop.has(Feature::Wayland) {
+    if desktop.has(Feature::Wayland) {
         command.arg("--ozone-platform=wayland");
     }
     if rustix::process::geteuid().is_root() {
         command.arg("--no-sandbox");
     }
-    open_page(stage, command, page)
+    Ok(command)
 }
 
 pub fn firefox<'stage>(stage: &'stage Stage, page: &'static str) -> Result<Starting<'stage>> {

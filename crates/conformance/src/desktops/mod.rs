@@ -17,6 +17,7 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 
+pub use self::private::Private;
 use crate::geometry::Rect;
 use crate::program::DESKTOP_VARIABLE;
 use Feature::*;
@@ -182,7 +183,7 @@ pub fn open(profile: Option<Profile>, program: &Path) -> Box<dyn Desktop> {
         Some(Profile::Sway) => Box::new(sway::Sway::default()),
         Some(Profile::I3) => Box::new(x11::Xorg::new(x11::WindowManager::I3)),
         Some(Profile::Openbox) => Box::new(x11::Xorg::new(x11::WindowManager::Stacking)),
-        Some(Profile::Private) => Box::new(private::Private::embedded(program)),
+        Some(Profile::Private) => Box::new(Private::embedded(program)),
         Some(Profile::Gnome) => Box::new(gnome::Gnome::default()),
         Some(Profile::Kwin) => Box::new(kwin::Kwin::new(program, true)),
         Some(Profile::KwinSoftware) => Box::new(kwin::Kwin::new(program, false)),
@@ -199,8 +200,8 @@ fn persons_desktop(program: &Path) -> Box<dyn Desktop> {
     let set = displays.into_iter().filter(|(variable, _)| env::var_os(variable).is_some());
     let features: Vec<_> = set.map(|(_, feature)| feature).collect();
     match env::var(DESKTOP_VARIABLE) {
-        Ok(name) => Box::new(private::Private::named(program, name)),
-        Err(_) if features.is_empty() => Box::new(private::Private::temporary(program)),
+        Ok(name) => Box::new(Private::named(program, name)),
+        Err(_) if features.is_empty() => Box::new(Private::temporary(program)),
         Err(_) => Box::new(Plain([features, vec![Placement]].concat())),
     }
 }

@@ -1,6 +1,7 @@
 //! The program under test, as a client sees it.
 
 mod client;
+pub mod http;
 mod outline;
 mod reply;
 
@@ -14,7 +15,7 @@ pub use reply::Reply;
 pub const DESKTOP_VARIABLE: &str = "COMPUTER_USE_DESKTOP";
 
 pub struct Program {
-    path: PathBuf,
+    pub path: PathBuf,
     desktop: Option<String>,
 }
 

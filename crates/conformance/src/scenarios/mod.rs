@@ -8,6 +8,7 @@ mod clipboard;
 mod consent;
 mod doctor;
 mod elements;
+mod http;
 mod identity;
 mod interruptions;
 mod jobs;
@@ -54,6 +55,7 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         jobs::SCENARIOS,
         position::SCENARIOS,
         consent::SCENARIOS,
+        http::SCENARIOS,
         // Last, since a key that stays down would spoil whatever followed.
         interruptions::SCENARIOS,
     ]

@@ -67,16 +67,33 @@ impl Watcher {
             .reduce(Rect::union)
     }
 
+    /// Takes in one frame, and returns what it changed.
+    async fn next_frame(&mut self) -> Result<Option<Rect>> {
+        let (monitor, frame) =
+            self.frames.try_next().await?.ok_or_else(|| error!(Unavailable, "the capture ended"))?;
+        let shot = Shot { frame, ..self.shots[monitor] };
+        let earlier = std::mem::replace(&mut self.shots[monitor], shot);
+        Ok(changed_area(&earlier, &self.shots[monitor]))
+    }
+
+    /// The next change, however small.
+    pub async fn any_change(&mut self) -> Result<Rect> {
+        loop {
+            match self.next_frame().await? {
+                Some(change) => return Ok(change),
+                // Some captures give frames whether or not anything changed.
+                None => tokio::time::sleep(LAST_LOOK).await,
+            }
+        }
+    }
+
     /// The next change within `area` that is more than a blinking caret, or nothing if `deadline` comes first.
     pub async fn next_change(&mut self, area: Option<Rect>, deadline: Instant) -> Result<Option<Rect>> {
         // A stream of frames that are always ready would never let the timer be looked at.
         while let (true, Ok(next)) =
-            (Instant::now() < deadline, timeout_at(deadline, self.frames.try_next()).await)
+            (Instant::now() < deadline, timeout_at(deadline, self.next_frame()).await)
         {
-            let (monitor, frame) = next?.ok_or_else(|| error!(Unavailable, "the capture ended"))?;
-            let shot = Shot { frame, ..self.shots[monitor] };
-            let change = changed_area(&self.shots[monitor], &shot).filter(|change| !is_caret(*change));
-            self.shots[monitor] = shot;
+            let change = next?.filter(|change| !is_caret(*change));
             if let Some(change) = change.and_then(|change| change.intersection(area.unwrap_or(change))) {
                 return Ok(Some(change));
             }
