@@ -12,7 +12,7 @@ use axum::Router;
 use axum::extract::{ConnectInfo, Request, State};
 use axum::http::header::{COOKIE, SET_COOKIE};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, Method};
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::Response;
 use rmcp::RoleServer;
@@ -118,7 +118,13 @@ async fn end_with_session(State(clients): State<Arc<Clients>>, request: Request,
     {
         ended.hung_up.cancel();
     }
-    next.run(request).await
+    let is_ending = request.method() == Method::DELETE;
+    let mut response = next.run(request).await;
+    // The Python SDK takes 202 for a failure.
+    if is_ending && response.status() == StatusCode::ACCEPTED {
+        *response.status_mut() = StatusCode::NO_CONTENT;
+    }
+    response
 }
 
 /// Only on discovery, so that no client's identity changes between two of its calls.

@@ -24,6 +24,7 @@ mod terminals;
 mod toolkits;
 mod trees;
 mod truth;
+mod viewer;
 mod waiting;
 mod windows;
 
@@ -56,6 +57,7 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         position::SCENARIOS,
         consent::SCENARIOS,
         http::SCENARIOS,
+        viewer::SCENARIOS,
         // Last, since a key that stays down would spoil whatever followed.
         interruptions::SCENARIOS,
     ]

@@ -4,7 +4,8 @@ use model::{Button, Chord, KeyEvent, Point, PointerEvent, Result, bail, modifier
 use tokio::sync::mpsc;
 
 use super::{Input, Viewer};
-use crate::input::{Text, Typing};
+use crate::input::{Pasting, Text, Typing};
+use crate::safety::TakenOver;
 
 pub enum Order {
     TakeOver,
@@ -14,13 +15,13 @@ pub enum Order {
 
 pub struct Control<'a> {
     viewer: &'a Viewer<'a>,
-    taken: bool,
+    taken: Option<TakenOver>,
     buttons: Vec<Button>,
 }
 
 impl<'a> Control<'a> {
     pub(super) fn new(viewer: &'a Viewer<'a>) -> Self {
-        Self { viewer, taken: false, buttons: Vec::new() }
+        Self { viewer, taken: None, buttons: Vec::new() }
     }
 
     pub async fn obey(&mut self, mut queue: mpsc::Receiver<Order>) -> Result<()> {
@@ -33,7 +34,7 @@ impl<'a> Control<'a> {
                     continue;
                 }
                 let outcome = self.carry_out(order).await;
-                self.viewer.tell(|status| status.in_control = self.taken).await?;
+                self.viewer.tell(|status| status.in_control = self.taken.is_some()).await?;
                 if let Err(error) = outcome {
                     self.viewer.send(error.into(), &[]).await?;
                 }
@@ -44,9 +45,9 @@ impl<'a> Control<'a> {
 
     async fn carry_out(&mut self, order: Order) -> Result<()> {
         match order {
-            Order::TakeOver if !self.taken => self.take_over().await?,
+            Order::TakeOver if self.taken.is_none() => self.take_over().await?,
             Order::HandBack => self.hand_back().await,
-            Order::Send(input) if self.taken => {
+            Order::Send(input) if self.taken.is_some() => {
                 let sent = self.send(input).await;
                 // Only a drag keeps anything down from one input to the next.
                 if self.buttons.is_empty() {
@@ -63,15 +64,21 @@ impl<'a> Control<'a> {
         if !self.viewer.status.borrow().may_control {
             bail!(Denied, "this view only watches; start it with --control");
         }
-        self.viewer.call.take_lease().await?;
-        self.taken = true;
+        let call = &self.viewer.call;
+        if call.engine.is_taken_over() {
+            bail!(Busy, "another viewer is in control");
+        }
+        let taken = call.engine.take_over();
+        // The lease comes once the agent has let go of everything.
+        call.take_lease().await?;
+        self.taken = Some(taken);
         Ok(())
     }
 
     pub async fn hand_back(&mut self) {
         self.viewer.call.end_action().await;
         self.buttons.clear();
-        self.taken = false;
+        self.taken = None;
     }
 
     async fn send(&mut self, input: Input) -> Result<()> {
@@ -92,11 +99,14 @@ impl<'a> Control<'a> {
                 .await
             }
             Input::Key { key } => call.press_chord(&key.parse::<Chord>()?.0).await,
-            Input::Text { text } => {
-                Typing::run(call, call.focused_window().await?.as_ref(), &Text::new(&text)?, false)
-                    .await
-                    .map(drop)
-            }
+            Input::Text { text } => Typing::run(
+                call,
+                call.focused_window().await?.as_ref(),
+                &Text::new(&text)?,
+                Pasting::IfNeeded,
+            )
+            .await
+            .map(drop),
         }
     }
 

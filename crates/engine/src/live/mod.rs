@@ -62,6 +62,7 @@ impl Engine {
             fit: Cell::default(),
             refitted: Notify::new(),
         };
+        viewer.call.guards.is_persons.set(true);
         let (orders, queue) = mpsc::channel(LONGEST_QUEUE);
         let mut control = Control::new(&viewer);
         let outcome = tokio::select! {

@@ -27,7 +27,7 @@ impl Engine {
         TakenOver(self.clone())
     }
 
-    pub(super) fn is_taken_over(&self) -> bool {
+    pub(crate) fn is_taken_over(&self) -> bool {
         self.safety.takeovers.get() > 0
     }
 
