@@ -1,6 +1,5 @@
 //! One application, and the quickest way to talk to it.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::time::{Duration, Instant};
@@ -13,6 +12,7 @@ use zbus::message::Type;
 
 use crate::Object;
 use crate::link::{Failure, Link};
+use crate::secrecy::Secrets;
 
 const APPLICATION: &str = "org.a11y.atspi.Application";
 
@@ -47,14 +47,13 @@ pub struct Application {
     contact: OnceCell<Contact>,
     /// How many elements its last bulk read gave.
     pub(crate) bulk_size: AtomicUsize,
-    /// The paths of fields that have held a secret, which a Show Password button must not give away.
-    concealed: Mutex<HashSet<Arc<str>>>,
+    pub(crate) secrets: Mutex<Secrets>,
 }
 
 impl Application {
     pub(crate) fn new(bus: &Arc<Bus>, bus_name: &str, pid: Option<u32>) -> Arc<Self> {
-        let (contact, bulk_size, concealed) = Default::default();
-        Arc::new(Self { bus: bus.clone(), bus_name: bus_name.into(), pid, contact, bulk_size, concealed })
+        let (contact, bulk_size, secrets) = Default::default();
+        Arc::new(Self { bus: bus.clone(), bus_name: bus_name.into(), pid, contact, bulk_size, secrets })
     }
 
     pub fn root(self: &Arc<Self>) -> Object {
@@ -147,17 +146,6 @@ impl Application {
             Timeout,
             "{name}{pid} does not answer: it is busy, stopped or held by a dialog. A screenshot still works"
         )
-    }
-}
-
-impl Object {
-    /// From now on its text is never read.
-    pub fn conceal(&self) {
-        self.application.concealed.lock().insert(self.path.clone());
-    }
-
-    pub(crate) fn is_concealed(&self) -> bool {
-        self.application.concealed.lock().contains(&self.path)
     }
 }
 

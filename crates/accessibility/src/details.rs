@@ -5,7 +5,7 @@ use model::Result;
 
 use crate::object::optional;
 use crate::read::pipelined;
-use crate::{Kind, Node, Object, Tree};
+use crate::{Kind, Node, Object, Tree, secrecy};
 
 /// How much of a text is read with the tree.
 const TEXT_START: i32 = 2000;
@@ -13,12 +13,14 @@ const TEXT_START: i32 = 2000;
 pub const EMBEDDED_OBJECT: char = '\u{fffc}';
 
 pub async fn fill_all(tree: &mut Tree) -> Result<()> {
-    tree.nodes.iter_mut().for_each(note_secrecy);
     // Chromium repeats an element's text in children; Firefox has it only in the element.
     let is_text_leaf = |&at: &usize| tree.nodes[at].role == Role::Static;
     let own_text: Vec<_> = tree.nodes.iter().map(|node| !node.children.iter().any(is_text_leaf)).collect();
-    let wanting =
-        tree.nodes.iter_mut().zip(own_text).filter(|(node, own)| lacks_name(node) || has_value(node, *own));
+    let wanting = tree
+        .nodes
+        .iter_mut()
+        .zip(own_text)
+        .filter(|(node, own)| node.kind() == Kind::Field || lacks_name(node) || has_value(node, *own));
     pipelined(wanting.map(|(node, own_text)| fill(node, own_text)).collect()).await?;
 
     for at in 0..tree.nodes.len() {
@@ -26,6 +28,14 @@ pub async fn fill_all(tree: &mut Tree) -> Result<()> {
         let below = || tree.in_order(node.children.iter().copied()).map(|below| &tree.nodes[below]);
         let roles = || node.children.iter().map(|&child| tree.nodes[child].role);
         match node.role {
+            // Chromium repeats a field's text in its children.
+            _ if node.is_secret() => {
+                for inner in tree.in_order(node.children.iter().copied()).collect::<Vec<_>>() {
+                    if tree.nodes[inner].kind() == Kind::Content {
+                        (tree.nodes[inner].name, tree.nodes[inner].value) = Default::default();
+                    }
+                }
+            }
             _ if node.value.as_ref().is_some_and(|text| text.contains(EMBEDDED_OBJECT)) => {
                 let text = node.value.as_deref().unwrap_or_default();
                 let inserts =
@@ -97,15 +107,8 @@ fn has_value(node: &Node, own_text: bool) -> bool {
     }
 }
 
-fn note_secrecy(node: &mut Node) {
-    if node.role == Role::PasswordText {
-        node.object.conceal();
-    }
-    node.concealed = node.kind() == Kind::Field && node.object.is_concealed();
-}
-
 pub async fn fill(node: &mut Node, own_text: bool) -> Result<()> {
-    note_secrecy(node);
+    secrecy::examine(node).await?;
     if has_value(node, own_text) {
         node.value = optional(value(node).await)?.flatten();
     }

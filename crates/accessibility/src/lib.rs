@@ -15,6 +15,7 @@ mod read;
 mod registry;
 mod roles;
 mod search;
+mod secrecy;
 mod select;
 mod tree;
 

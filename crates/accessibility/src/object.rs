@@ -268,6 +268,13 @@ impl Object {
     }
 
     /// A negative `end` is the end of the text.
+    pub(crate) async fn drawn_character(&self, offset: i32) -> Result<String> {
+        const CHARACTER: u32 = 0;
+        let (text, _, _): (String, i32, i32) =
+            self.call(TEXT, "GetStringAtOffset", &(offset, CHARACTER)).await?;
+        Ok(text)
+    }
+
     pub async fn text(&self, start: i32, end: i32) -> Result<String> {
         let text: String = self.call(TEXT, "GetText", &(start, end)).await?;
         // Firefox counts in UTF-16, and pads each longer character to match.

@@ -144,10 +144,6 @@ impl Reader {
     }
 
     async fn children(&self, node: &Node, count: Option<usize>) -> Result<Children> {
-        // Chromium repeats a field's text in its children.
-        if node.kind() == Kind::Field && node.object.is_concealed() && self.toolkit == Toolkit::Chromium {
-            return Ok(Children::default());
-        }
         let count = if let Some(known) = count { known } else { node.object.child_count().await? };
         let (object, none) = (&node.object, Children::default());
         if count > MOST_CHILDREN {

@@ -20,6 +20,8 @@ use crate::program::{Client, Program, Reply};
 
 const TRANSCRIPT: &str = "transcript.log";
 
+type Undo = Box<dyn FnOnce(&Stage) -> Result<()>>;
+
 pub struct Stage<'run> {
     pub program: &'run Program,
     pub desktop: &'run dyn Desktop,
@@ -29,6 +31,7 @@ pub struct Stage<'run> {
     applications: RefCell<Vec<Rc<Process>>>,
     windows: RefCell<Vec<u64>>,
     serial: Cell<usize>,
+    undoing: RefCell<Vec<Undo>>,
     folder: TempDir,
 }
 
@@ -43,6 +46,7 @@ impl<'run> Stage<'run> {
             applications: RefCell::default(),
             windows: RefCell::default(),
             serial: Cell::new(0),
+            undoing: RefCell::default(),
             folder,
         })
     }
@@ -129,6 +133,29 @@ impl<'run> Stage<'run> {
         Ok(process)
     }
 
+    /// To be done when the scenario ends, however it does.
+    pub fn afterwards(&self, undo: impl FnOnce(&Stage) -> Result<()> + 'static) {
+        self.undoing.borrow_mut().push(Box::new(undo));
+    }
+
+    /// The program's own folder in one of the user's, such as `.config`.
+    pub fn users_folder(variable: &str, usual: &str) -> Result<PathBuf> {
+        let home = || std::env::var("HOME").map(|home| Path::new(&home).join(usual));
+        Ok(std::env::var(variable).map(PathBuf::from).or_else(|_| home())?.join("computer-use"))
+    }
+
+    /// Adds tables to the user's settings, for this scenario.
+    pub fn add_settings(&self, tables: &str) -> Result<()> {
+        let folder = Self::users_folder("XDG_CONFIG_HOME", ".config")?;
+        let file = fs::create_dir_all(&folder).map(|()| folder.join("config.toml"))?;
+        let earlier = fs::read_to_string(&file).ok();
+        fs::write(&file, format!("{}\n{tables}", earlier.as_deref().unwrap_or_default()))?;
+        self.afterwards(move |_| {
+            Ok(earlier.map_or_else(|| fs::remove_file(&file), |text| fs::write(&file, text))?)
+        });
+        Ok(())
+    }
+
     /// Starts the daemon if need be.
     pub fn daemon_pid(&self) -> Result<u32> {
         self.cli(&["windows"])?.exited_with(0)?;
@@ -155,7 +182,9 @@ impl<'run> Stage<'run> {
         // A new client, since the scenario may have ended this one or its daemon.
         self.client.take();
         self.applications.take().iter().for_each(|application| application.stop());
+        let undone: Vec<_> = self.undoing.take().into_iter().rev().map(|undo| undo(&self)).collect();
         self.desktop.restore()?;
+        undone.into_iter().collect::<Result<()>>()?;
         self.windows.take().into_iter().try_for_each(|id| self.await_no_window(id))
     }
 }

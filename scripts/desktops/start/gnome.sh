@@ -1,8 +1,11 @@
 # shellcheck shell=bash disable=SC2154 # login.sh sets the variables
 begin_session wayland GNOME
-# The Shell needs a system bus, though nothing on it.
+# The Shell needs a system bus, and for its lock screen a login manager on it.
 DBUS_SYSTEM_BUS_ADDRESS=$(dbus-daemon --session --fork --print-address 2>>"$log")
-export DBUS_SYSTEM_BUS_ADDRESS
+export DBUS_SYSTEM_BUS_ADDRESS XDG_SESSION_ID=test
+mkdir -p /run/systemd/seats
+spawn python3 /mnt/desktops/login_manager.py
+gdbus wait --system --timeout 60 org.gnome.DisplayManager
 gsettings set org.gnome.desktop.input-sources sources "[('xkb', 'us')]"
 gsettings set org.gnome.desktop.interface enable-animations false
 # In GNOME 50 the pointer starts in the hot corner, and its first move would open the overview.

@@ -16,6 +16,7 @@ use crate::stage::Stage;
 /// What every page begins with.
 const REPORTING: &str = include_str!("../../fixtures/reporting.html");
 pub const SMALL_PAGE: &str = include_str!("../../fixtures/page.html");
+pub const LOGIN_PAGE: &str = include_str!("../../fixtures/login.html");
 /// A form above a table of 2,000 rows.
 pub const ORDERS_PAGE: &str = include_str!("../../fixtures/orders.html");
 

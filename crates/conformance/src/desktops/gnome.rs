@@ -1,12 +1,15 @@
 //! GNOME, changed through its settings and Mutter's interfaces.
 
 use std::cell::Cell;
+use std::process::Command;
 
 use anyhow::Result;
 
 use super::Feature::{self, *};
 use super::{Desktop, KEY_CAPS_LOCK, Keyboard};
 use crate::process::output_of;
+
+const CONTROLS: &str = include_str!("../../fixtures/gnome_controls.py");
 
 #[derive(Default)]
 pub struct Gnome {
@@ -15,8 +18,7 @@ pub struct Gnome {
 }
 
 fn control(action: &str, argument: &str) -> Result<()> {
-    output_of("python3", &["-c", include_str!("../../fixtures/gnome_controls.py"), action, argument])
-        .map(drop)
+    output_of("python3", &["-c", CONTROLS, action, argument]).map(drop)
 }
 
 fn set_sources<'a>(layouts: impl Iterator<Item = &'a str>) -> Result<()> {
@@ -29,7 +31,34 @@ fn set_sources<'a>(layouts: impl Iterator<Item = &'a str>) -> Result<()> {
 
 impl Desktop for Gnome {
     fn features(&self) -> &[Feature] {
-        &[Disposable, Wayland, Placement, Maximizing, Workspaces, Layouts, PersonsKeyboard, Scales, Portal]
+        &[
+            Disposable,
+            Wayland,
+            Placement,
+            Maximizing,
+            Workspaces,
+            Layouts,
+            PersonsKeyboard,
+            Scales,
+            Portal,
+            Person,
+            HaltShortcut,
+            Lock,
+        ]
+    }
+
+    fn typist(&self) -> Result<Command> {
+        let mut python = Command::new("python3");
+        python.args(["-c", CONTROLS, "keep-tapping", "66"]);
+        Ok(python)
+    }
+
+    fn press_halt_shortcut(&self) -> Result<()> {
+        control("tap", "125+29+1")
+    }
+
+    fn set_locked(&self, is_locked: bool) -> Result<()> {
+        control("lock", &is_locked.to_string())
     }
 
     fn needs_bus(&self) -> bool {

@@ -1,5 +1,7 @@
 //! labwc, changed through `wlr-randr`.
 
+use std::process::Command;
+
 use anyhow::Result;
 
 use super::Desktop;
@@ -10,7 +12,11 @@ pub struct Labwc;
 
 impl Desktop for Labwc {
     fn features(&self) -> &[Feature] {
-        &[Disposable, Wayland, X11, Maximizing, Scales, NoPositions]
+        &[Disposable, Wayland, X11, Maximizing, Scales, NoPositions, Person]
+    }
+
+    fn typist(&self) -> Result<Command> {
+        super::wtype_typist()
     }
 
     fn set_scale(&self, scale: f64) -> Result<()> {

@@ -10,15 +10,18 @@ mod private;
 mod sway;
 mod x11;
 
+use std::cell::RefCell;
 use std::env;
 use std::ffi::OsStr;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use anyhow::{Result, bail};
+use rustix::process::Signal;
 
 pub use self::private::Private;
 use crate::geometry::Rect;
+use crate::process::{installed, signal};
 use crate::program::DESKTOP_VARIABLE;
 use Feature::*;
 
@@ -61,6 +64,9 @@ pub enum Feature {
     NoPositions,
     BackgroundKeys,
     Portal,
+    Person,
+    HaltShortcut,
+    Lock,
 }
 
 impl Feature {
@@ -79,6 +85,9 @@ impl Feature {
             BackgroundKeys => "a desktop that sends keys to a window without the focus",
             Scales => "a test desktop whose scale can be changed",
             Monitors => "a test desktop whose monitors can be changed",
+            Person => "a test desktop where a person's typing can be played",
+            HaltShortcut => "a test desktop that gives the program its halt shortcut",
+            Lock => "a test desktop with a screen locker",
             Portal => "a GNOME test desktop, for its portal and its sharing indicator",
         }
     }
@@ -146,6 +155,21 @@ pub trait Desktop {
         bail!("this profile has no keyboard")
     }
 
+    /// With `Person`: taps F8 several times a second, until it is ended.
+    fn typist(&self) -> Result<Command> {
+        bail!("this profile cannot play a person")
+    }
+
+    /// With `HaltShortcut`.
+    fn press_halt_shortcut(&self) -> Result<()> {
+        bail!("this profile cannot press the halt shortcut")
+    }
+
+    /// With `Lock`.
+    fn set_locked(&self, _is_locked: bool) -> Result<()> {
+        bail!("this profile has no screen locker")
+    }
+
     /// With `Scales`.
     fn set_scale(&self, _scale: f64) -> Result<()> {
         bail!("this profile cannot set a scale")
@@ -165,6 +189,32 @@ pub trait Desktop {
     /// Undoes every change to keyboard, scale and monitors.
     fn restore(&self) -> Result<()> {
         Ok(())
+    }
+}
+
+/// The person on a compositor with the virtual keyboard protocol.
+fn wtype_typist() -> Result<Command> {
+    let mut wtype = Command::new(installed(&["wtype"])?);
+    wtype.args(["-k", "F8", "-s", "60"].repeat(2000));
+    Ok(wtype)
+}
+
+/// A program that locks the screen for as long as it runs.
+#[derive(Default)]
+struct Locker(RefCell<Option<Child>>);
+
+impl Locker {
+    fn start(&self, program: &str, arguments: &[&str]) -> Result<()> {
+        self.0.replace(Some(
+            Command::new(installed(&[program])?).args(arguments).stderr(Stdio::null()).spawn()?,
+        ));
+        Ok(())
+    }
+
+    fn end(&self, unlocking: Signal) -> Result<()> {
+        let Some(mut locker) = self.0.take() else { return Ok(()) };
+        signal(locker.id(), unlocking)?;
+        Ok(locker.wait().map(drop)?)
     }
 }
 

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::process::{Child, Command};
 
 use anyhow::{Context, Result, ensure};
+use rustix::process::Signal;
 use serde_json::Value;
 
 use super::Feature::{self, *};
-use super::{Desktop, Keyboard, Monitor};
+use super::{Desktop, Keyboard, Locker, Monitor};
 use crate::geometry::Rect;
 use crate::patience::eventually;
 use crate::process::{installed, output_of};
@@ -15,6 +16,7 @@ use crate::process::{installed, output_of};
 #[derive(Default)]
 pub struct Sway {
     undo: RefCell<Vec<String>>,
+    locker: Locker,
     caps_lock_keyboard: RefCell<Option<Child>>,
 }
 
@@ -54,7 +56,32 @@ impl Sway {
 
 impl Desktop for Sway {
     fn features(&self) -> &[Feature] {
-        &[Disposable, Wayland, X11, Placement, Workspaces, Layouts, Scales, Monitors]
+        &[
+            Disposable,
+            Wayland,
+            X11,
+            Placement,
+            Workspaces,
+            Layouts,
+            Scales,
+            Monitors,
+            Person,
+            HaltShortcut,
+            Lock,
+        ]
+    }
+
+    fn typist(&self) -> Result<Command> {
+        super::wtype_typist()
+    }
+
+    fn press_halt_shortcut(&self) -> Result<()> {
+        output_of("wtype", &["-M", "logo", "-M", "ctrl", "-k", "Escape", "-m", "ctrl", "-m", "logo"])
+            .map(drop)
+    }
+
+    fn set_locked(&self, is_locked: bool) -> Result<()> {
+        if is_locked { self.locker.start("swaylock", &[]) } else { self.locker.end(Signal::USR1) }
     }
 
     fn float(&self, title: &str) -> Result<()> {

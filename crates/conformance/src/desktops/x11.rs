@@ -1,12 +1,14 @@
 //! X11, under i3 or a stacking window manager.
 
 use std::cell::Cell;
+use std::process::Command;
 
 use anyhow::Result;
+use rustix::process::Signal;
 
 use super::Feature::{self, *};
-use super::{Desktop, KEY_CAPS_LOCK, Keyboard};
-use crate::process::output_of;
+use super::{Desktop, KEY_CAPS_LOCK, Keyboard, Locker};
+use crate::process::{installed, output_of};
 
 const KEY_SCROLL_LOCK: u16 = 70;
 const EVDEV_TO_X_KEYCODE: u16 = 8;
@@ -20,11 +22,12 @@ pub enum WindowManager {
 pub struct Xorg {
     manager: WindowManager,
     keyboard: Cell<Option<Keyboard>>,
+    locker: Locker,
 }
 
 impl Xorg {
     pub fn new(manager: WindowManager) -> Self {
-        Self { manager, keyboard: Cell::new(None) }
+        Self { manager, keyboard: Cell::new(None), locker: Locker::default() }
     }
 
     /// Doing it a second time undoes it.
@@ -43,10 +46,29 @@ fn order_i3(title: &str, command: &str) -> Result<()> {
 impl Desktop for Xorg {
     fn features(&self) -> &[Feature] {
         match self.manager {
-            WindowManager::I3 => &[Disposable, X11, Placement, Workspaces, Layouts, PersonsKeyboard],
-            WindowManager::Stacking => {
-                &[Disposable, X11, Placement, Workspaces, Layouts, PersonsKeyboard, Maximizing]
-            }
+            WindowManager::I3 => &[
+                Disposable,
+                X11,
+                Placement,
+                Workspaces,
+                Layouts,
+                PersonsKeyboard,
+                Person,
+                HaltShortcut,
+                Lock,
+            ],
+            WindowManager::Stacking => &[
+                Disposable,
+                X11,
+                Placement,
+                Workspaces,
+                Layouts,
+                PersonsKeyboard,
+                Person,
+                HaltShortcut,
+                Lock,
+                Maximizing,
+            ],
         }
     }
 
@@ -73,6 +95,20 @@ impl Desktop for Xorg {
     fn tap_key(&self, code: u16) -> Result<()> {
         let keycode = (code + EVDEV_TO_X_KEYCODE).to_string();
         output_of("python3", &["-c", include_str!("../../fixtures/x11_key.py"), &keycode]).map(drop)
+    }
+
+    fn typist(&self) -> Result<Command> {
+        let mut xdotool = Command::new(installed(&["xdotool"])?);
+        xdotool.args(["key", "--delay", "0", "--repeat", "2000", "--repeat-delay", "60", "F8"]);
+        Ok(xdotool)
+    }
+
+    fn press_halt_shortcut(&self) -> Result<()> {
+        output_of("xdotool", &["key", "super+ctrl+Escape"]).map(drop)
+    }
+
+    fn set_locked(&self, is_locked: bool) -> Result<()> {
+        if is_locked { self.locker.start("i3lock", &["--nofork"]) } else { self.locker.end(Signal::TERM) }
     }
 
     fn restore(&self) -> Result<()> {

@@ -8,18 +8,24 @@ mod clipboard;
 mod consent;
 mod doctor;
 mod elements;
+mod halting;
 mod http;
 mod identity;
 mod interruptions;
 mod jobs;
+mod journal;
 mod keyboard;
 mod launching;
 mod ocr;
+mod opt_in;
 mod pointer;
+mod policy;
 mod position;
 mod private_desktops;
 mod reading;
 mod screenshots;
+mod secret_page;
+mod secrets;
 mod terminals;
 mod toolkits;
 mod trees;
@@ -27,6 +33,7 @@ mod truth;
 mod viewer;
 mod waiting;
 mod windows;
+mod yielding;
 
 use crate::scenario::Scenario;
 
@@ -55,6 +62,13 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         toolkits::SCENARIOS,
         jobs::SCENARIOS,
         position::SCENARIOS,
+        policy::SCENARIOS,
+        secrets::SCENARIOS,
+        secret_page::SCENARIOS,
+        journal::SCENARIOS,
+        opt_in::SCENARIOS,
+        yielding::SCENARIOS,
+        halting::SCENARIOS,
         consent::SCENARIOS,
         http::SCENARIOS,
         viewer::SCENARIOS,

@@ -1,7 +1,9 @@
 //! The parts of the screen that an agent must not see: denied windows, and secrets shown in plain.
 
-use accessibility::Role;
-use model::{Code, Rect, Result, Window};
+use std::collections::HashSet;
+
+use accessibility::{Role, Scope};
+use model::{Code, Rect, Result, Window, WindowId};
 use tokio::time::timeout;
 
 use crate::app::GLANCE;
@@ -53,12 +55,24 @@ impl Call {
             let windows = self.placed_windows().await?;
             areas.extend(self.denied_areas(&windows).await?.into_iter().map(|(_, area)| area));
         }
-        let fields = self.engine.safety.secret_fields.borrow().clone();
-        for index in fields {
-            match timeout(GLANCE, self.revealed_part(index, alone)).await {
+        let mut seen = HashSet::new();
+        let fields = &self.engine.safety.secret_fields;
+        let mut unseen = || {
+            fields
+                .borrow()
+                .iter()
+                .map(|(index, window)| (*index, *window))
+                .find(|(index, _)| seen.insert(*index))
+        };
+        while let Some((index, window)) = unseen() {
+            if alone.is_some_and(|pictured| pictured.id != window) {
+                continue;
+            }
+            match timeout(GLANCE, self.revealed_part(index, alone.is_some())).await {
                 Ok(Ok(area)) => areas.extend(area),
                 Ok(Err(error)) if error.code == Code::StaleElement => {
-                    self.engine.safety.secret_fields.borrow_mut().remove(&index);
+                    fields.borrow_mut().remove(&index);
+                    let _ = timeout(GLANCE, self.find_secret_fields(window)).await;
                 }
                 _ => {}
             }
@@ -66,18 +80,27 @@ impl Call {
         Ok(areas)
     }
 
-    pub fn watch_for_reveal(&self, index: u64) {
+    pub fn watch_for_reveal(&self, index: u64, window: WindowId) {
         let mut fields = self.engine.safety.secret_fields.borrow_mut();
-        fields.insert(index);
+        fields.insert(index, window);
         if fields.len() > MOST_SECRET_FIELDS {
             fields.pop_first();
         }
     }
 
-    async fn revealed_part(&self, index: u64, alone: Option<&Window>) -> Result<Option<Rect>> {
+    /// A field that has gone may have been replaced by one that shows its text.
+    async fn find_secret_fields(&self, window: WindowId) -> Result<()> {
+        let read = self.read_window_now(&self.window(window).await?, Scope::InView).await?;
+        for at in (0..read.tree.nodes.len()).filter(|&at| read.tree.nodes[at].is_secret()) {
+            self.index_of(&read, at);
+        }
+        Ok(())
+    }
+
+    async fn revealed_part(&self, index: u64, is_pictured: bool) -> Result<Option<Rect>> {
         let field = self.element(index).await?;
-        let is_pictured = alone.map_or(field.window.visible, |window| window.id == field.window.id);
-        if field.node.role == Role::PasswordText || !is_pictured {
+
+        if field.node.role == Role::PasswordText || !(is_pictured || field.window.visible) {
             return Ok(None);
         }
         let shown = async { self.shown_part(&field, &self.surroundings(&field).await?).await };

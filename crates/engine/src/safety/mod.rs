@@ -9,7 +9,7 @@ mod policy;
 mod yielding;
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -30,7 +30,7 @@ pub struct Safety {
     /// The names of the program behind each window.
     programs: RefCell<HashMap<WindowId, Vec<String>>>,
     /// The indices of fields that hold secrets.
-    secret_fields: RefCell<BTreeSet<u64>>,
+    secret_fields: RefCell<BTreeMap<u64, WindowId>>,
 }
 
 /// What they keep for one call.

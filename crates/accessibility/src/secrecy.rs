@@ -1,0 +1,80 @@
+//! Which fields hold secrets. One that has done so stays secret, or a Show Password button would give it away.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use atspi::{Role, State};
+use model::Result;
+
+use crate::object::optional;
+use crate::{Kind, Node, Object, Toolkit};
+
+type Path = Arc<str>;
+
+#[derive(Default)]
+pub struct Secrets {
+    fields: HashSet<Path>,
+    /// For each parent of a password field in a browser, the children that it had then.
+    families: HashMap<Path, Vec<Path>>,
+}
+
+impl Object {
+    /// From now on its text is never read.
+    pub fn conceal(&self) {
+        self.application.secrets.lock().fields.insert(self.path.clone());
+    }
+
+    pub(crate) fn is_concealed(&self) -> bool {
+        self.application.secrets.lock().fields.contains(&self.path)
+    }
+}
+
+/// To be done for each field before its value is read.
+pub async fn examine(node: &mut Node) -> Result<()> {
+    if node.kind() != Kind::Field {
+        return Ok(());
+    }
+    let mut is_successor = false;
+    match node.object.application.toolkit().await? {
+        Toolkit::Gtk4 if shows_dots(node).await? => node.role = Role::PasswordText,
+        Toolkit::Gecko | Toolkit::Chromium if !node.object.is_concealed() => {
+            is_successor = optional(is_or_replaces_password(node).await)? == Some(true);
+        }
+        _ => {}
+    }
+    if is_successor || node.role == Role::PasswordText {
+        node.object.conceal();
+    }
+    node.concealed = node.object.is_concealed();
+    Ok(())
+}
+
+/// GTK 4 calls an entry with hidden text a plain one and hands the text out, but gives single characters as drawn.
+async fn shows_dots(node: &Node) -> Result<bool> {
+    if node.role == Role::PasswordText || !node.interfaces.text || node.has(State::MultiLine) {
+        return Ok(false);
+    }
+    let characters = tokio::try_join!(node.object.drawn_character(0), node.object.text(0, 1));
+    Ok(optional(characters)?.is_some_and(|(drawn, real)| !drawn.is_empty() && !drawn.starts_with(&real)))
+}
+
+/// To reveal a password, Firefox and many pages put another field in its place.
+async fn is_or_replaces_password(node: &Node) -> Result<bool> {
+    let (secrets, is_password) = (&node.object.application.secrets, node.role == Role::PasswordText);
+    if !is_password && secrets.lock().families.is_empty() {
+        return Ok(false);
+    }
+    let Some(parent) = node.object.parent().await? else { return Ok(is_password) };
+    if !is_password && !secrets.lock().families.contains_key(&parent.path) {
+        return Ok(false);
+    }
+    let family: Vec<_> = parent.children().await?.into_iter().map(|child| child.path).collect();
+    let mut secrets = secrets.lock();
+    let earlier = secrets.families.get(&parent.path).map_or(&[][..], Vec::as_slice);
+    let has_lost_one = earlier.iter().any(|child| secrets.fields.contains(child) && !family.contains(child));
+    let is_secret = is_password || (has_lost_one && !earlier.contains(&node.object.path));
+    if is_secret {
+        secrets.families.insert(parent.path, family);
+    }
+    Ok(is_secret)
+}
