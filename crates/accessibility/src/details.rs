@@ -23,19 +23,13 @@ pub async fn fill_all(tree: &mut Tree) -> Result<()> {
         .filter(|(node, own)| node.kind() == Kind::Field || lacks_name(node) || has_value(node, *own));
     pipelined(wanting.map(|(node, own_text)| fill(node, own_text)).collect()).await?;
 
+    secrecy::hide_echoes(tree).await?;
+
     for at in 0..tree.nodes.len() {
         let node = &tree.nodes[at];
         let below = || tree.in_order(node.children.iter().copied()).map(|below| &tree.nodes[below]);
         let roles = || node.children.iter().map(|&child| tree.nodes[child].role);
         match node.role {
-            // Chromium repeats a field's text in its children.
-            _ if node.is_secret() => {
-                for inner in tree.in_order(node.children.iter().copied()).collect::<Vec<_>>() {
-                    if tree.nodes[inner].kind() == Kind::Content {
-                        (tree.nodes[inner].name, tree.nodes[inner].value) = Default::default();
-                    }
-                }
-            }
             _ if node.value.as_ref().is_some_and(|text| text.contains(EMBEDDED_OBJECT)) => {
                 let text = node.value.as_deref().unwrap_or_default();
                 let inserts =
@@ -115,6 +109,7 @@ pub async fn fill(node: &mut Node, own_text: bool) -> Result<()> {
     if lacks_name(node) {
         node.name = borrowed_name(node).await?.unwrap_or_default();
     }
+    secrecy::silence_if_echo(node);
     Ok(())
 }
 

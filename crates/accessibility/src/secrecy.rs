@@ -7,12 +7,13 @@ use atspi::{Role, State};
 use model::Result;
 
 use crate::object::optional;
-use crate::{Kind, Node, Object, Toolkit};
+use crate::{Kind, Node, Object, Toolkit, Tree};
 
 type Path = Arc<str>;
 
 #[derive(Default)]
 pub struct Secrets {
+    /// And the elements that repeat their text.
     fields: HashSet<Path>,
     /// For each parent of a password field in a browser, the children that it had then.
     families: HashMap<Path, Vec<Path>>,
@@ -47,6 +48,31 @@ pub async fn examine(node: &mut Node) -> Result<()> {
     }
     node.concealed = node.object.is_concealed();
     Ok(())
+}
+
+/// Browsers repeat a visible field's text: Chromium in its children, Firefox in the names of what contains it.
+pub async fn hide_echoes(tree: &mut Tree) -> Result<()> {
+    for (at, field) in tree.nodes.iter().enumerate().filter(|(_, node)| node.is_secret()) {
+        let inside = tree.in_order(field.children.iter().copied()).map(|inner| &tree.nodes[inner]);
+        inside.filter(|inner| inner.kind() == Kind::Content).for_each(|inner| inner.object.conceal());
+        if field.role != Role::PasswordText && field.interfaces.text {
+            let text = optional(field.object.text(0, -1).await)?.unwrap_or_default();
+            let around =
+                tree.ancestors(at).map(|outer| &tree.nodes[outer]).filter(|outer| outer.parent.is_some());
+            let repeats = |outer: &&Node| !text.trim().is_empty() && outer.name.contains(text.trim());
+            around.filter(repeats).for_each(|outer| outer.object.conceal());
+        }
+    }
+    if tree.nodes.first().is_some_and(|root| !root.object.application.secrets.lock().fields.is_empty()) {
+        tree.nodes.iter_mut().for_each(silence_if_echo);
+    }
+    Ok(())
+}
+
+pub fn silence_if_echo(node: &mut Node) {
+    if node.kind() != Kind::Field && node.object.is_concealed() {
+        (node.name, node.value) = Default::default();
+    }
 }
 
 /// GTK 4 calls an entry with hidden text a plain one and hands the text out, but gives single characters as drawn.

@@ -9,7 +9,8 @@ pub async fn notify(session: &Session, text: &str) -> Result<()> {
     let server =
         Bus::connect(session).await?.named("org.freedesktop.Notifications", "/org/freedesktop/Notifications");
     let (replaces, actions, usual_time) = (0u32, Vec::<&str>::new(), -1i32);
+    // Under the name of our desktop file, GNOME would withdraw it when this connection closes.
     let notification =
-        ("computer-use", replaces, "input-mouse", text, "", actions, Options::new(), usual_time);
+        ("Computer Use", replaces, "input-mouse", text, "", actions, Options::new(), usual_time);
     server.call::<u32>("Notify", &notification).await.map(drop)
 }
