@@ -8,18 +8,20 @@ pub fn diff(before: &[(u64, String)], after: &[(u64, String)]) -> Vec<String> {
     let mut changes = Vec::new();
     for (index, line) in after {
         match earlier.remove(index) {
-            None => changes.push(format!("+ [{index}] {line}")),
-            Some(old) if old != line => changes.push(format!("~ [{index}] {line}")),
+            None => changes.push(format!("+ {line}")),
+            Some(old) if old != line => changes.push(format!("~ {line}")),
             Some(_) => {}
         }
     }
     let gone = before.iter().filter(|(index, _)| earlier.contains_key(index));
-    changes.extend(gone.map(|(index, line)| format!("- [{index}] {line}")));
+    changes.extend(gone.map(|(_, line)| format!("- {line}")));
     changes
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use proptest::collection::btree_map;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
@@ -33,7 +35,8 @@ mod tests {
             after in btree_map(0..20u64, "[ab]", 0..20),
         ) {
             let mut patched = before.clone();
-            for change in super::diff(&Vec::from_iter(before), &Vec::from_iter(after.clone())) {
+            let lines = |outline: &BTreeMap<u64, String>| Vec::from_iter(outline.iter().map(|(index, line)| (*index, format!("[{index}] {line}"))));
+            for change in super::diff(&lines(&before), &lines(&after)) {
                 let (index, line) = change[3..].split_once("] ").unwrap();
                 let (index, line) = (index.parse().unwrap(), line.to_owned());
                 match &change[..1] {

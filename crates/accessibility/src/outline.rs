@@ -26,6 +26,14 @@ pub struct OutlineOptions {
     pub max_depth: Option<usize>,
 }
 
+impl Line {
+    /// Its words alone, if it is a label and nothing more. Nothing is done to one, so it needs no index or role.
+    pub fn bare_words(&self) -> Option<&str> {
+        let words = self.text.strip_prefix("label ")?;
+        (words.starts_with('"') && words.ends_with('"')).then_some(words)
+    }
+}
+
 /// An element's role, name, value and states. Nothing in it can end the line.
 pub fn describe<O>(node: &Node<O>) -> String {
     let mut text = String::from(node.role.name());

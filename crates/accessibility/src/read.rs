@@ -21,6 +21,8 @@ const IN_FLIGHT: usize = 48;
 const LARGE: usize = 4000;
 /// Past this many children that must be asked about one by one, only those in view are read.
 const LONG_LIST: usize = 300;
+/// A larger one was filled by a loop, in order.
+const LARGEST_SORTED_GRID: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -143,6 +145,36 @@ impl Reader {
         Ok(Visit::Read(Box::new(Node { name, presence, extents, ..node }), child_count))
     }
 
+    /// GTK 3 lists a grid's children from the last that was added, which would put each label after its field.
+    async fn put_in_reading_order(&self, parent: &Node, children: &mut [Object]) -> Result<()> {
+        if self.toolkit != Toolkit::Gtk3
+            || parent.role != Role::Panel
+            || self.scope == Scope::Search
+            || children.len() < 2
+        {
+            return Ok(());
+        }
+        children.reverse();
+        if children.len() > LARGEST_SORTED_GRID {
+            return Ok(());
+        }
+        let places =
+            pipelined(children.iter().map(async |child| optional(child.extents().await)).collect()).await?;
+        let mut placed: Vec<_> = places
+            .into_iter()
+            .map(|place| Some(place.filter(|own| own.is_known())?.0))
+            .zip(children.to_vec())
+            .collect();
+        // Cells of one row differ in height, and so in where they begin.
+        let mut tops: Vec<_> = placed.iter().filter_map(|(place, _)| *place).collect();
+        tops.sort_by_key(|place| place.y);
+        tops.dedup_by(|later, first| later.y < first.y + first.height.min(40) / 2);
+        let row_of = |place: Rect| tops.partition_point(|top| top.y <= place.y);
+        placed.sort_by_key(|(place, _)| place.map_or((usize::MAX, 0), |place| (row_of(place), place.x)));
+        children.iter_mut().zip(placed).for_each(|(child, (_, sorted))| *child = sorted);
+        Ok(())
+    }
+
     async fn children(&self, node: &Node, count: Option<usize>) -> Result<Children> {
         let count = if let Some(known) = count { known } else { node.object.child_count().await? };
         let (object, none) = (&node.object, Children::default());
@@ -250,10 +282,12 @@ async fn walk(roots: &[Object], reader: Reader, mut bulk: Bulk) -> Result<Tree> 
             let (node, reader) = (&tree.nodes[at], &reader);
             let listed = count.and_then(|count| bulk.take_children(&node.object, count));
             async move {
-                match listed {
-                    Some(to_read) => Ok(Children { to_read, ..Children::default() }),
-                    None => Ok(optional(reader.children(node, count).await)?.unwrap_or_default()),
-                }
+                let mut children = match listed {
+                    Some(to_read) => Children { to_read, ..Children::default() },
+                    None => optional(reader.children(node, count).await)?.unwrap_or_default(),
+                };
+                reader.put_in_reading_order(node, &mut children.to_read).await?;
+                Ok(children)
             }
         });
         for (Children { to_read: children, out_of_view, unread, is_long }, (at, _, above)) in

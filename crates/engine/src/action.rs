@@ -122,6 +122,7 @@ impl Call {
     /// The deed itself, alone or as a step of a batch.
     pub async fn perform(&self, deed: impl AsyncFn() -> Result<Reply>) -> Result<Reply> {
         let reply = self.in_the_persons_pause(deed).await?;
+        self.forget_windows();
         self.give_back().await;
         if self.sent.get() != InputSent::None {
             self.all_sent();
@@ -142,6 +143,14 @@ impl Call {
         self.engine.unsettled_since.set(Some(Instant::now()));
     }
 
+    /// Asking the application is many times quicker than waiting for it to draw and asking the compositor.
+    async fn has_opened_nothing(&self, window: &Window, before: &[Window]) -> bool {
+        self.is_handled_at_once.get()
+            && self.batch.borrow().is_none()
+            && before.iter().filter(|other| other.pid == window.pid).count() == 1
+            && self.is_only_top_level(window).await
+    }
+
     async fn observe(
         &self,
         reply: &mut Reply,
@@ -158,6 +167,9 @@ impl Call {
             reply.set("changed", watcher.changed_since(&start));
             shots = Some(watcher.finish());
         } else if let Some(window) = &subject {
+            if self.has_opened_nothing(window, before).await {
+                return Ok(());
+            }
             self.let_catch_up(window, AFTERMATH).await;
         }
         self.require_unlocked().await?;

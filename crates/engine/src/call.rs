@@ -15,6 +15,8 @@ use crate::tools::Batch;
 use crate::wait::millis;
 use crate::{Caller, Engine, InputSent};
 
+const FRESH: Duration = Duration::from_millis(20);
+
 pub struct Call {
     pub engine: Rc<Engine>,
     pub settings: Rc<Settings>,
@@ -26,9 +28,12 @@ pub struct Call {
     pub lease: RefCell<Option<OwnedMutexGuard<()>>>,
     /// The window that the action was aimed at.
     pub subject: RefCell<Option<Window>>,
+    /// The deed was one whose application has finished with it by its next answer.
+    pub is_handled_at_once: Cell<bool>,
     pub borrowed: Borrowed,
     pub batch: RefCell<Option<Batch>>,
     pub guards: Guards,
+    listed: RefCell<Option<(Instant, Rc<[Window]>)>>,
 }
 
 /// The route, or the reason why this desktop has none.
@@ -45,7 +50,7 @@ impl Call {
         client: Rc<Client>,
         deadline: Instant,
     ) -> Self {
-        let (sent, lease, subject, borrowed, batch, guards) = Default::default();
+        let (sent, lease, subject, is_handled_at_once, borrowed, batch, guards, listed) = Default::default();
         Self {
             engine,
             settings,
@@ -56,9 +61,11 @@ impl Call {
             sent,
             lease,
             subject,
+            is_handled_at_once,
             borrowed,
             batch,
             guards,
+            listed,
         }
     }
 
@@ -104,12 +111,23 @@ impl Call {
         }
         self.find_owners(&mut windows).await;
         self.apply_policy(&mut windows);
+        self.listed.replace(Some((Instant::now(), windows.as_slice().into())));
         Ok(windows)
     }
 
     /// For what works, if less safely, on a desktop that cannot list its windows.
     pub async fn windows_if_known(&self) -> Result<Vec<Window>> {
         if self.capabilities.windows.is_ok() { self.windows().await } else { Ok(Vec::new()) }
+    }
+
+    /// The list of a moment ago, since the checks before one action ask for it many times.
+    pub async fn recent_windows(&self) -> Result<Rc<[Window]>> {
+        let listed = self.listed.borrow().clone().filter(|(when, _)| when.elapsed() < FRESH);
+        if let Some((_, windows)) = listed { Ok(windows) } else { Ok(self.windows_if_known().await?.into()) }
+    }
+
+    pub fn forget_windows(&self) {
+        self.listed.take();
     }
 
     pub async fn focused_window(&self) -> Result<Option<Window>> {

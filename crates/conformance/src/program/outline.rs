@@ -38,7 +38,7 @@ impl Outline {
     }
 
     pub fn ensure_lacks(&self, name: &str) -> Result<()> {
-        ensure!(self.named(name).is_err(), "{name:?} should not be in {self}");
+        ensure!(!self.text.contains(&format!("{name:?}")), "{name:?} should not be in {self}");
         Ok(())
     }
 }

@@ -40,7 +40,8 @@ fn roles_names_and_states_are_shown(stage: &Stage) -> Result<()> {
     ensure!(outline.named("City")?.details.contains("Oslo"), "{outline}");
     ensure!(outline.named("Locked")?.details != outline.named("First")?.details, "{outline}");
     ensure!(outline.elements.iter().all(|element| !element.role.starts_with("filler")), "{outline}");
-    outline.named("Ready when you are").map(drop)
+    ensure!(outline.text.contains("\n\"Ready when you are\"\n"), "no bare label in {outline}");
+    Ok(())
 }
 
 fn the_default_is_the_focused_window_with_its_image(stage: &Stage) -> Result<()> {

@@ -17,6 +17,8 @@ scenarios! {
     the_screenshot_after_shows_the_screen_or_the_window,
     closing_the_target_dialog_is_success,
     a_replaced_sum_is_success,
+ an_action_names_the_dialog_that_it_opened("Rename"),
+ an_action_names_the_dialog_that_it_opened("Block"),
     rejected_text_is_not_verified,
 }
 
@@ -95,5 +97,14 @@ fn rejected_text_is_not_verified(stage: &Stage) -> Result<()> {
     let set = app.attempt("set_value", json!({"name": "Digits", "value": "letters"}))?;
     ensure!(typed["verified"] != true, "{typed}");
     ensure!(set["verified"] != true, "{set}");
+    Ok(())
+}
+
+fn an_action_names_the_dialog_that_it_opened(stage: &Stage, button: &str) -> Result<()> {
+    let app = App::form(stage)?;
+    let plain = app.call("click", json!({"name": "Save"}))?;
+    anyhow::ensure!(plain["opened"].is_null(), "{plain}");
+    let reply = app.call("click", json!({"name": button}))?;
+    anyhow::ensure!(reply["opened"][0]["title"] == format!("Rename in {}", app.title), "{reply}");
     Ok(())
 }

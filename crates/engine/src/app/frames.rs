@@ -306,6 +306,10 @@ impl Call {
         all.into_iter().find(|top| top.object == frame)
     }
 
+    pub async fn is_only_top_level(&self, window: &Window) -> bool {
+        matches!(tokio::time::timeout(GLANCE, self.top_levels_of(window)).await, Ok(Ok((_, all))) if all.len() == 1)
+    }
+
     pub async fn is_dialog(&self, window: &Window) -> bool {
         let is_one = |top: TopLevel| {
             top.states.contains(State::Modal)
@@ -316,7 +320,7 @@ impl Call {
 
     /// Toolkits hand the keys meant for a blocked window to its dialog.
     pub async fn require_unblocked(&self, window: &Window) -> Result<()> {
-        let dialogs = self.dialogs_over(window, &self.windows_if_known().await?).await;
+        let dialogs = self.dialogs_over(window, &self.recent_windows().await?).await;
         dialogs.first().map_or(Ok(()), |dialog| Err(Self::blocked(window, dialog)))
     }
 

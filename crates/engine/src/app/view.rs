@@ -72,7 +72,9 @@ impl Call {
                 continue;
             };
             let index = self.index_of(&read, at);
-            let mut text = format!("{indent}[{index}] {}", line.text);
+            let bare = line.bare_words().filter(|_| !options.verbose);
+            let own = bare.map_or_else(|| format!("[{index}] {}", line.text), String::from);
+            let mut text = indent + &own;
             if let Some(bounds) = places.next().flatten() {
                 let _ = write!(text, " bounds={},{},{},{}", bounds.x, bounds.y, bounds.width, bounds.height);
             }
@@ -80,7 +82,7 @@ impl Call {
                 let _ = write!(text, " actions={}", quoted(&model::shortened(&actions.join(","), 300)));
             }
             lines.push(text);
-            elements.push((index, line.text));
+            elements.push((index, own));
         }
         if read.lacks_page().await? {
             lines.push("… the page is empty or still loading: use wait_for".into());
@@ -98,7 +100,7 @@ impl Call {
         lines: Vec<String>,
         page_length: Option<usize>,
     ) -> Result<()> {
-        let windows = self.windows().await?;
+        let windows = self.recent_windows().await?;
         self.forget_all_but(&windows);
         let focus = windows.iter().find(|open| open.focused).map(|open| open.id);
         self.client.last_tree.replace(Some(LastTree {

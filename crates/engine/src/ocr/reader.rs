@@ -39,13 +39,19 @@ pub async fn find_tesseract(engine: &Engine, languages: &[String]) -> Result<Tes
 
 impl Running {
     async fn recognise(&mut self, mut pieces: Vec<&Piece>) -> Result<()> {
-        pieces.reverse();
+        // The largest first, so that the workers finish together.
+        pieces.sort_by_key(|piece| piece.area());
         let (queue, memory) = (RefCell::new(pieces), RefCell::new(&mut self.memory));
         let next = || queue.borrow_mut().pop();
         // The workers are taken out, so that one interrupted in mid-answer is ended and never asked again.
         let working = self.idle.drain(..).map(async |mut worker| {
             while let Some(piece) = next() {
-                let words = worker.recognise(&piece.strip()?).await?;
+                let mut hasty = None;
+                if let Some(strip) = piece.narrow_strip()? {
+                    hasty = Piece::trusted(worker.recognise(&strip).await?);
+                }
+                let words =
+                    if let Some(words) = hasty { words } else { worker.recognise(&piece.strip()?).await? };
                 memory.borrow_mut().learn(piece, words);
             }
             Ok::<_, model::Error>(worker)

@@ -16,7 +16,7 @@ const MOST_SECRET_FIELDS: usize = 64;
 impl Call {
     /// Where the desktop tells no positions, the window in front can still be found.
     pub(super) async fn placed_windows(&self) -> Result<Vec<Window>> {
-        let mut windows = self.recent_windows().await?.to_vec();
+        let mut windows = self.policed_windows().await?.to_vec();
         if let Some(front) =
             windows.iter_mut().find(|window| window.focused && window.bounds.is_none() && !window.denied)
         {
@@ -51,7 +51,7 @@ impl Call {
             return Ok(Vec::new());
         }
         let mut areas = Vec::new();
-        if alone.is_none() && self.recent_windows().await?.iter().any(|window| window.denied) {
+        if alone.is_none() && self.policed_windows().await?.iter().any(|window| window.denied) {
             let windows = self.placed_windows().await?;
             areas.extend(self.denied_areas(&windows).await?.into_iter().map(|(_, area)| area));
         }

@@ -10,16 +10,15 @@ mod yielding;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
-use std::rc::Rc;
+
 use std::sync::Arc;
 
 pub use chords::require_harmless;
 pub use gate::{TakenOver, VIGIL};
 pub use journal::{Entry, digest};
-use model::{Presence, Window, WindowId};
+use model::{Presence, WindowId};
 pub use page::{Attempt, Page, Question};
 use tokio::sync::OnceCell;
-use tokio::time::Instant;
 
 /// What the guards keep between calls.
 #[derive(Default)]
@@ -44,5 +43,4 @@ pub struct Guards {
     pub is_done: Cell<bool>,
     sees_desktop: Cell<bool>,
     yielding: yielding::Turn,
-    listed: RefCell<Option<(Instant, Rc<[Window]>)>>,
 }

@@ -1,13 +1,10 @@
 //! Which applications are kept from agents, and refusing what would reach them.
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use model::settings::Policy;
 use model::{Point, Result, Window, bail, letters, program_name, quoted};
-use tokio::time::Instant;
 
-use super::Guards;
 use crate::app::Launcher;
 use crate::call::{Call, route};
 use crate::target::{means, topmost_at};
@@ -16,9 +13,6 @@ use crate::target::{means, topmost_at};
 const CREDENTIALS: &str = "keepass bitwarden 1password onepassword enpass protonpass nordpass lastpass dashlane \
     passwordsafe pwsafe qtpass gnomeworldsecrets seahorse kwallet ksecret keysmith otpclient authenticator \
     pinentry askpass polkit policykit gcrprompter systemprompter kdesu lxqtsudo authenticationprompt";
-
-/// One action asks for the windows many times within this.
-const FRESH: Duration = Duration::from_millis(20);
 
 /// `names` are all that one application goes by.
 fn denies(policy: &Policy, names: &[&str]) -> bool {
@@ -50,12 +44,6 @@ fn programs_of(pid: u32) -> Vec<String> {
     names.map(|name| program_name(name.trim_end().trim_end_matches(" (deleted)")).into()).collect()
 }
 
-impl Guards {
-    pub fn forget_windows(&self) {
-        self.listed.take();
-    }
-}
-
 impl Call {
     /// A process is one application, whatever ids its other windows have.
     pub fn apply_policy(&self, windows: &mut [Window]) {
@@ -78,17 +66,15 @@ impl Call {
         };
         let verdicts: Vec<_> = windows.iter().map(is_denied).collect();
         windows.iter_mut().zip(verdicts).for_each(|(window, denied)| window.denied = denied);
-        self.guards.listed.replace(Some((Instant::now(), Rc::from(&*windows))));
     }
 
     /// A policy that names applications cannot be kept on a desktop that lists no windows.
-    pub(super) async fn recent_windows(&self) -> Result<Rc<[Window]>> {
+    pub(super) async fn policed_windows(&self) -> Result<Rc<[Window]>> {
         let policy = &self.settings.policy;
         if !(policy.allow.is_empty() && policy.deny.is_empty()) {
             route(&self.capabilities.windows)?;
         }
-        let listed = self.guards.listed.borrow().clone().filter(|(when, _)| when.elapsed() < FRESH);
-        if let Some((_, windows)) = listed { Ok(windows) } else { Ok(self.windows_if_known().await?.into()) }
+        self.recent_windows().await
     }
 
     pub fn require_permitted(&self, window: &Window) -> Result<()> {
@@ -111,7 +97,7 @@ impl Call {
     }
 
     pub(super) async fn require_permitted_focus(&self) -> Result<()> {
-        match self.recent_windows().await?.iter().find(|window| window.focused) {
+        match self.policed_windows().await?.iter().find(|window| window.focused) {
             Some(window) => self.require_permitted(window),
             None if is_closed(&self.settings.policy) => {
                 bail!(Denied, "no application that the policy allows has the focus")
@@ -123,7 +109,7 @@ impl Call {
     pub async fn require_permitted_at(&self, points: &[Point]) -> Result<()> {
         let closed = is_closed(&self.settings.policy);
         if self.guards.is_persons.get()
-            || !(closed || self.recent_windows().await?.iter().any(|window| window.denied))
+            || !(closed || self.policed_windows().await?.iter().any(|window| window.denied))
         {
             return Ok(());
         }
@@ -151,7 +137,7 @@ impl Call {
 
     pub(super) async fn require_permitted_under_pointer(&self) -> Result<()> {
         if !is_closed(&self.settings.policy)
-            && self.recent_windows().await?.iter().all(|window| !window.denied)
+            && self.policed_windows().await?.iter().all(|window| !window.denied)
         {
             return Ok(());
         }

@@ -64,7 +64,7 @@ impl Call {
         let mut shots =
             if let Some(shots) = shots { shots } else { Watcher::start(self, cursor).await?.finish() };
         // A window may have opened or moved meanwhile.
-        self.guards.forget_windows();
+        self.forget_windows();
         masked.extend(self.areas_to_mask(alone).await?);
         masked = masked.into_iter().filter_map(|mask| mask.intersection(area)).collect();
         masked.sort_by_key(|mask| (mask.x, mask.y, mask.width, mask.height));

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::WindowTarget;
 use crate::app::WindowTree;
-use crate::call::Call;
+use crate::call::{Call, route};
 use crate::wait::retry;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -141,7 +141,8 @@ impl ElementTarget {
 impl Call {
     /// The windows that a selector or a search looks in; the first that may hold the element leads.
     pub async fn windows_to_search(&self, target: &WindowTarget) -> Result<Vec<Window>> {
-        let all = self.windows().await?;
+        route(&self.capabilities.windows)?;
+        let all = self.recent_windows().await?;
         let focused = all.iter().find(|window| window.focused);
         let mut windows = if target.is_application() {
             target.matching(self, &all)?

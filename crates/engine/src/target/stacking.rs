@@ -66,7 +66,7 @@ impl Call {
             bail!(NotFound, "window {} has closed", window.id);
         };
         self.mark_unsettled();
-        self.guards.forget_windows();
+        self.forget_windows();
         self.engine.as_ours(windows.lag(), windows.change(&native, change)).await
     }
 

@@ -43,6 +43,11 @@ pub async fn invoke(call: &Call, element: &Element, action: usize) -> Result<&'s
     }
     call.sending();
     element.node.object.do_action(action).await?;
+    // GTK 3 runs a button's handler within the action. An ellipsis promises a dialog, which may come later.
+    let is_plain_button = matches!(element.node.role, Role::Button | Role::CheckBox | Role::RadioButton)
+        && !element.node.name.ends_with(['…', '.']);
+    call.is_handled_at_once
+        .set(is_plain_button && element.frame.application.toolkit().await? == Toolkit::Gtk3);
     Ok(AT_SPI)
 }
 
