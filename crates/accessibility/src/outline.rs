@@ -180,7 +180,7 @@ impl<O> Writer<'_, O> {
     fn count(&mut self, left_out: LeftOut, depth: usize) {
         let counts = [
             (left_out.out_of_view, "out of view: scroll, or use find or a selector"),
-            (left_out.unread, "too many to read: name a cell by its address, such as B7"),
+            (left_out.unread, "too many to read; a cell can be named by its address, such as B7"),
             (left_out.too_deep, "deeper: raise max_depth"),
         ];
         for (count, way) in counts.into_iter().filter(|(count, _)| *count > 0) {

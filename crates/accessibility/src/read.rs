@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use atspi::{Role, State, StateSet};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -15,6 +16,8 @@ use crate::{Kind, Node, Object, Presence, Toolkit, Tree, details};
 const MOST_NODES: usize = 100_000;
 const MOST_CHILDREN: usize = 20_000;
 const DEEPEST: usize = 200;
+/// What has not been read by then is counted.
+const LONGEST_WALK: Duration = Duration::from_secs(20);
 /// Enough to keep an application busy; more would only queue.
 const IN_FLIGHT: usize = 48;
 /// Past this size, asking about what is in view is quicker than being told everything.
@@ -100,6 +103,7 @@ fn is_class_name(node: &Node) -> bool {
 
 enum Visit {
     Passed(Presence),
+    TooLate,
     Read(Box<Node>, Option<usize>),
 }
 
@@ -257,12 +261,16 @@ async fn walk(roots: &[Object], reader: Reader, mut bulk: Bulk) -> Result<Tree> 
     let mut tree = Tree::default();
     let mut seen = HashSet::new();
     let mut level: Vec<_> = roots.iter().map(|root| (root.clone(), Setting::default())).collect();
+    let deadline = Instant::now() + LONGEST_WALK;
     for depth in 1..=DEEPEST {
         level.retain(|(object, _)| seen.insert(object.clone()));
-        let visits = level.iter().map(|(object, setting)| {
-            let visit = reader.visit(object.clone(), bulk.take(object), *setting);
-            async { optional(visit.await) }
-        });
+        let visits =
+            level.iter().map(|(object, setting)| {
+                let visit = reader.visit(object.clone(), bulk.take(object), *setting);
+                async move {
+                    if Instant::now() < deadline { optional(visit.await) } else { Ok(Some(Visit::TooLate)) }
+                }
+            });
         let visits = pipelined(visits.collect()).await?;
 
         let mut parents = Vec::new();
@@ -275,6 +283,7 @@ async fn walk(roots: &[Object], reader: Reader, mut bulk: Bulk) -> Result<Tree> 
                 (Some(Visit::Passed(Presence::ScrolledAway | Presence::Folded)), Some(parent)) => {
                     tree.nodes[parent].out_of_view += 1;
                 }
+                (Some(Visit::TooLate), Some(parent)) => tree.nodes[parent].unread += 1,
                 _ => {}
             }
         }
@@ -284,6 +293,9 @@ async fn walk(roots: &[Object], reader: Reader, mut bulk: Bulk) -> Result<Tree> 
             async move {
                 let mut children = match listed {
                     Some(to_read) => Children { to_read, ..Children::default() },
+                    None if Instant::now() >= deadline => {
+                        Children { unread: count.unwrap_or(0), ..Children::default() }
+                    }
                     None => optional(reader.children(node, count).await)?.unwrap_or_default(),
                 };
                 reader.put_in_reading_order(node, &mut children.to_read).await?;

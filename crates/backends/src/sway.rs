@@ -73,8 +73,11 @@ impl Node {
         let Rect { x, y, width, height } = self.rect;
         let title_bar = self.deco_rect.height;
         // Older versions count a top border that a title bar or the screen's edge has replaced.
-        let top_border =
-            if title_bar > 0 { 0 } else { self.window_rect.y.min(height - self.window_rect.height).max(0) };
+        let top_border = if title_bar > 0 {
+            0
+        } else {
+            self.window_rect.y.min(height.saturating_sub(self.window_rect.height)).max(0)
+        };
         Window {
             id: WindowId(self.id),
             title: self.name.clone().unwrap_or_default(),
@@ -83,7 +86,12 @@ impl Node {
             pid: self.pid.and_then(|pid| u32::try_from(pid).ok()).filter(|pid| *pid != 0),
             focused: self.focused,
             bounds: Some(Rect { y: top_border, ..self.window_rect }.shifted(x, y)),
-            decorated: Some(Rect::new(x, y - title_bar, width, height + title_bar)),
+            decorated: Some(Rect::new(
+                x,
+                y.saturating_sub(title_bar),
+                width,
+                height.saturating_add(title_bar),
+            )),
             visible: self.visible.unwrap_or(false),
             maximized: false,
             fullscreen: self.fullscreen_mode != 0,
@@ -152,5 +160,26 @@ impl Windows for Sway {
             WindowChange::Restore => "fullscreen disable",
         };
         self.command(window, command).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_damaged_tree_is_read_or_refused() {
+        let rect = json!({"x": 2, "y": 27, "width": 600, "height": 400});
+        let window = json!({"id": 5, "name": "a", "shell": "xdg_shell", "pid": 7, "fullscreen_mode": 0,
+                            "rect": rect, "window_rect": rect, "deco_rect": rect});
+        let workspace =
+            json!({"type": "workspace", "name": "1", "nodes": [window], "floating_nodes": [window]});
+        for tree in mutations::of_json(workspace).filter_map(|tree| Node::deserialize(tree).ok()) {
+            let mut found = Vec::new();
+            tree.collect(None, Layer::Tiled, &mut found);
+            assert!(found.iter().all(|(_, window)| window.bounds.is_some() && window.pid != Some(0)));
+        }
     }
 }

@@ -93,7 +93,8 @@ impl Client {
         }
     }
 
-    async fn connect(&self, session: &Session) -> Result<Wire> {
+    /// With the daemon's pid.
+    async fn connect(&self, session: &Session) -> Result<(Wire, u32)> {
         let (wire, daemon) = reach(session).await?;
         if let Some(attachment) = &self.attachment {
             let mut attachment = attachment.lock().await;
@@ -109,7 +110,7 @@ impl Client {
                 *attachment = Some((daemon.pid, lasting));
             }
         }
-        Ok(wire)
+        Ok((wire, daemon.pid))
     }
 
     /// Dropping the future cancels the call.
@@ -143,21 +144,29 @@ impl Client {
                 definition.prepare(arguments.clone())?;
             }
             let session = self.session().await?;
-            let mut wire = self.connect(&session).await?;
+            let (mut wire, daemon) = self.connect(&session).await?;
             let caller = Caller {
                 name: client_name.map_or(self.caller.name.clone(), String::from),
                 ..self.caller.clone()
             };
             wire.send(&Request { session, caller, wish: Wish::Call { tool: tool.into(), arguments } })
                 .await?;
-            Ok((wire, definition.effect))
+            Ok((wire, daemon, definition.effect))
         };
         let deadline = Instant::now() + ANSWER;
         let asked = timeout_at(deadline, asking)
             .await
             .unwrap_or_else(|_| Err(error!(Timeout, "the desktop has not started yet; try again")));
-        let (mut wire, effect) = asked.map_err(|error| (error, InputSent::None))?;
-        let error = match timeout_at(deadline, wire.receive_reply()).await {
+        let (mut wire, daemon, effect) = asked.map_err(|error| (error, InputSent::None))?;
+        let sent = if effect == Effect::Acts { InputSent::Some } else { InputSent::None };
+        let answer = tokio::select! {
+            answer = timeout_at(deadline, wire.receive_reply()) => answer,
+            () = until_stopped(daemon) => {
+                let error = error!(Unavailable, "the daemon was stopped during the call; `kill -CONT {daemon}` lets it go on");
+                return Err((error, sent));
+            }
+        };
+        let error = match answer {
             Ok(Ok(reply)) => return Ok(reply),
             Ok(Err(_)) => error!(
                 Unavailable,
@@ -165,7 +174,22 @@ impl Client {
             ),
             Err(_) => error!(Timeout, "the daemon did not answer; look at the screen before trying again"),
         };
-        Err((error, if effect == Effect::Acts { InputSent::Some } else { InputSent::None }))
+        Err((error, sent))
+    }
+}
+
+pub fn is_stopped(pid: u32) -> bool {
+    procfs::process::Process::new(pid as i32)
+        .and_then(|process| process.stat())
+        .is_ok_and(|stat| stat.state == 'T')
+}
+
+async fn until_stopped(pid: u32) {
+    loop {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        if is_stopped(pid) {
+            return;
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 //! pixels, never on the program's own `ok`. Nothing here knows the program's insides.
 
 mod apps;
+mod benchmark;
 mod desktops;
 mod events;
 mod geometry;
@@ -43,6 +44,12 @@ pub struct Options {
     /// Run a failed scenario once more. If it then passes, its first failure is printed as `flaky`
     #[arg(long)]
     pub second_chance: bool,
+    /// Give the endurance scenarios their full length: 10,000 calls, 1,000 screenshots, 50 applications
+    #[arg(long)]
+    pub long: bool,
+    /// Time the tools instead, and print the figures
+    #[arg(long)]
+    pub benchmark: bool,
     /// Multiply every deadline, for a slow machine
     #[arg(long, value_name = "FACTOR", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     pub patience: u32,

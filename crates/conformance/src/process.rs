@@ -122,6 +122,50 @@ pub fn ensure_ended(pid: u32) -> Result<()> {
     Ok(())
 }
 
+/// What a process has of the machine.
+#[derive(Debug, Clone, Copy)]
+pub struct Usage {
+    pub resident_kb: u64,
+    pub descriptors: usize,
+    /// How often its threads have gone to sleep.
+    pub sleeps: u64,
+}
+
+impl Usage {
+    pub fn of(pid: u32) -> Result<Self> {
+        let number = |folder: &Path, name: &str| -> Option<u64> {
+            let status = std::fs::read_to_string(folder.join("status")).ok()?;
+            status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
+        };
+        let folder = PathBuf::from(format!("/proc/{pid}"));
+        let threads = folder.join("task").read_dir()?.flatten();
+        Ok(Self {
+            resident_kb: number(&folder, "VmRSS:").context("the process has ended")?,
+            descriptors: folder.join("fd").read_dir()?.count(),
+            sleeps: threads.filter_map(|thread| number(&thread.path(), "voluntary_ctxt_switches:")).sum(),
+        })
+    }
+}
+
+/// The processes whose program has that name, with their parents.
+pub fn running(program: &str) -> Vec<(u32, u32)> {
+    let identify = |folder: PathBuf| {
+        let command = std::fs::read_to_string(folder.join("cmdline")).ok()?;
+        Path::new(command.split('\0').next()?).file_name().filter(|name| *name == program)?;
+        let stat = std::fs::read_to_string(folder.join("stat")).ok()?;
+        Some((
+            folder.file_name()?.to_str()?.parse().ok()?,
+            stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?,
+        ))
+    };
+    std::fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| identify(entry.path()))
+        .collect()
+}
+
 #[derive(Debug)]
 pub struct Finished {
     pub code: Option<i32>,

@@ -9,7 +9,7 @@ use crate::desktops::{self, Desktop};
 use crate::program::Program;
 use crate::scenario::{Scenario, Unavailable};
 use crate::stage::Stage;
-use crate::{Options, patience, process, scenarios};
+use crate::{Options, benchmark, patience, process, scenarios};
 
 enum Verdict {
     Passed,
@@ -19,7 +19,10 @@ enum Verdict {
 
 /// Returns whether nothing failed and something passed.
 pub fn run(program: &Path, options: &Options) -> Result<bool> {
-    let chosen: Vec<_> = scenarios::all().filter(|scenario| is_chosen(&scenario.name(), options)).collect();
+    let offered: Vec<_> =
+        if options.benchmark { benchmark::SCENARIOS.iter().collect() } else { scenarios::all().collect() };
+    let chosen: Vec<_> =
+        offered.into_iter().filter(|scenario| is_chosen(&scenario.name(), options)).collect();
     ensure!(!chosen.is_empty(), "no scenario matches; --list prints their names");
     if options.list {
         chosen.iter().for_each(|scenario| println!("{}", scenario.name()));
@@ -78,7 +81,8 @@ fn judge(
     if let Some(feature) = scenario.needs.iter().find(|feature| !desktop.has(**feature)) {
         return Ok(Verdict::Skipped(format!("needs {}", feature.description())));
     }
-    let stage = Stage::new(program, desktop)?;
+    let mut stage = Stage::new(program, desktop)?;
+    stage.is_long = options.long;
     let verdict = match (scenario.run)(&stage) {
         Ok(()) => Verdict::Passed,
         Err(error) if options.require.is_none() && error.is::<Unavailable>() => {

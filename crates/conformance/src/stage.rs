@@ -26,6 +26,7 @@ pub struct Stage<'run> {
     pub program: &'run Program,
     pub desktop: &'run dyn Desktop,
     pub transcript: Transcript,
+    pub is_long: bool,
     client: OnceCell<Client>,
     /// Kept here so that a failure's screenshot still shows their windows.
     applications: RefCell<Vec<Rc<Process>>>,
@@ -42,6 +43,7 @@ impl<'run> Stage<'run> {
             program,
             desktop,
             transcript: Transcript::create(&folder.path().join(TRANSCRIPT))?,
+            is_long: false,
             client: OnceCell::new(),
             applications: RefCell::default(),
             windows: RefCell::default(),

@@ -140,6 +140,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_damaged_reply_is_read_or_refused() {
+        let client = json!({"address": "0x5a", "stableId": "1f", "mapped": true, "at": [4, 4], "size": [60, 40], "pid": 7,
+                            "workspace": {"id": 1, "name": "1"}, "floating": true, "fullscreen": 0, "class": "a"});
+        let parts = json!([[client], [{"focused": true, "activeWorkspace": {"id": 1, "name": "1"}}], client]);
+        let reply = |parts: serde_json::Value| format!("{}\n{}\n{}", parts[0], parts[1], parts[2]);
+        let whole = reply(parts.clone());
+        for damaged in mutations::of_json(parts).map(reply).chain(mutations::of_text(&whole)) {
+            let Ok(state) = State::parse(&damaged) else { continue };
+            assert!(state.windows().iter().all(|window| state.client(window.id).is_some()), "{damaged}");
+        }
+    }
+
+    #[test]
     fn windows_are_stacked_and_shown_as_hyprland_draws_them() {
         let client = |id: &str, workspace: i64, floating: bool, fullscreen: u8, over: bool| {
             json!({"address": format!("0x{id}00"), "stableId": id, "mapped": true, "title": "\n\n\n[]",

@@ -80,3 +80,24 @@ async fn changes_become_actions_and_refusals_errors() {
     assert_eq!(actions(&stand_in), expected);
     assert_eq!(niri.change(window, &WindowChange::Close).await.unwrap_err().message, "niri refused: not now");
 }
+
+#[test]
+fn a_damaged_reply_is_read_or_refused() {
+    let parts = json!([
+        [tile(1, 1, 1, 1, 516), tile(2, 1, 1, 2, 516)],
+        [{"id": 1, "idx": 1, "name": null, "output": "DP-1", "is_active": true}],
+        {"DP-1": {"logical": {"x": 1000, "y": 0, "width": 1920, "height": 1080}}},
+    ]);
+    for damaged in mutations::of_json(parts) {
+        let Ok((clients, workspaces, outputs)) = serde_json::from_value(damaged) else { continue };
+        let state = State { clients, workspaces, outputs };
+        assert_eq!(state.windows().len(), state.clients.len());
+        assert!(
+            state
+                .clients
+                .iter()
+                .filter_map(|client| state.around_centred(client))
+                .all(|area| !area.is_empty())
+        );
+    }
+}

@@ -1,15 +1,19 @@
-//! A process that releases keys and buttons if the daemon dies with any down.
+//! A process that releases keys and buttons if the daemon dies, or is stopped, with any down.
 //!
 //! X11 keeps them down for ever, and so do some compositors. The guard is told what is held before it is, and
 //! learns of the daemon's end when their pipe closes, which even SIGKILL cannot prevent.
 
 use std::io::{BufRead, Read, Write};
 use std::process::ChildStdin;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use engine::Held;
 use model::{Context, Result, Session};
+use rustix::process::{Signal, kill_process};
 
+/// How often a daemon that holds something is looked at.
+const SILENCE: Duration = Duration::from_millis(300);
 const BINDING: Duration = Duration::from_millis(150);
 
 pub struct Guard {
@@ -51,10 +55,25 @@ pub fn release_when_orphaned() -> Result<()> {
     // systemd ends a unit's processes together, and this one has to be the last.
     let _ = signal_hook::flag::register(signal_hook::consts::SIGTERM, Default::default());
     let _ = writeln!(std::io::stdout());
-    let mut lines = std::io::stdin().lock().lines().map_while(Result::ok);
+    let daemon = rustix::process::getppid();
+    let (heard, lines) = mpsc::channel();
+    std::thread::spawn(move || {
+        std::io::stdin().lock().lines().map_while(Result::ok).try_for_each(|line| heard.send(line))
+    });
     let session: Session =
-        serde_json::from_str(&lines.next().unwrap_or_default()).context("reading the session")?;
-    let held: Held = lines.last().and_then(|line| serde_json::from_str(&line).ok()).unwrap_or_default();
+        serde_json::from_str(&lines.recv().unwrap_or_default()).context("reading the session")?;
+    let mut held = Held::default();
+    loop {
+        match lines.recv_timeout(if held.is_empty() { Duration::MAX } else { SILENCE }) {
+            Ok(line) => held = serde_json::from_str(&line).unwrap_or_default(),
+            Err(RecvTimeoutError::Disconnected) => break,
+            // Only its end makes every compositor let go of its keys.
+            Err(RecvTimeoutError::Timeout) => {
+                let stopped = daemon.filter(|daemon| crate::client::is_stopped(daemon.as_raw_pid() as u32));
+                let _ = stopped.map(|daemon| kill_process(daemon, Signal::KILL));
+            }
+        }
+    }
     if held.is_empty() {
         return Ok(());
     }

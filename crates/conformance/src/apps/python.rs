@@ -21,7 +21,8 @@ macro_rules! embed {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../fixtures/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 8] = embed!(
+const FILES: [(&str, &str); 9] = embed!(
+    "endless_tree.py",
     "protocol.py",
     "gtk3.py",
     "gtk3_canvas.py",
@@ -50,6 +51,7 @@ pub const FORM: Script = Script {
 pub const FORM_ON_X11: Script = Script { variables: &[("GDK_BACKEND", "x11")], ..FORM };
 pub const CANVAS: Script = Script { file: "gtk3_canvas.py", ..FORM };
 pub const TARGETS: Script = Script { file: "gtk3_targets.py", ..FORM };
+pub const ENDLESS_TREE: Script = Script { file: "endless_tree.py", ..FORM };
 pub const VIEWER: Script = Script { file: "gtk3_viewer.py", ..FORM };
 pub const GTK4: Script = Script {
     file: "gtk4_form.py",

@@ -196,6 +196,17 @@ fn one_prompt_serves_two_clients_and_three_restarts(stage: &Stage) -> Result<()>
     form.expect_value("Name", UNICODE_SAMPLE)?;
     ensure!(form.clipboard_bytes("text/plain;charset=utf-8")? == b"the person's", "the clipboard was lost");
 
+    // Nor does a portal that dies with a key down ask again.
+    let held = client.begin("press_key", json!({"key": "Shift_L", "hold_ms": 1000}))?;
+    form.expect_value("held", 1)?;
+    process::running("xdg-desktop-portal")
+        .iter()
+        .try_for_each(|(pid, _)| process::signal(*pid, Signal::KILL))?;
+    within(patience::seconds(15), || client.reply(held))?;
+    form.expect_value("held", 0)?;
+    client.call("type_text", form.target(json!({"name": "Digits", "text": "42"})))?;
+    form.expect_value("Digits", "42")?;
+
     let stopped = press_stop_sharing(stage)
         .and_then(|()| eventually(|| stage.attempt("screenshot", json!({}))?.refused("halted")));
     stage.cli(&["resume"])?.exited_with(0)?;

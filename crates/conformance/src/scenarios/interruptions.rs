@@ -19,6 +19,7 @@ scenarios! {
     nothing_stays_held(KillClient),
     nothing_stays_held(TerminateDaemon): Disposable,
     nothing_stays_held(KillDaemon): Disposable,
+ nothing_stays_held(StopDaemon): Disposable,
     a_button_left_down_is_released_with_its_client,
 }
 
@@ -30,6 +31,7 @@ enum Interruption {
     KillClient,
     TerminateDaemon,
     KillDaemon,
+    StopDaemon,
 }
 
 fn nothing_stays_held(stage: &Stage, interruption: Interruption) -> Result<()> {
@@ -51,8 +53,12 @@ fn nothing_stays_held(stage: &Stage, interruption: Interruption) -> Result<()> {
             KillClient => signal(client.process.pid(), Signal::KILL)?,
             TerminateDaemon => signal(daemon, Signal::TERM)?,
             KillDaemon => signal(daemon, Signal::KILL)?,
+            StopDaemon => signal(daemon, Signal::STOP)?,
         }
         app.expect_value_within(seconds(1), "held", 0).with_context(|| format!("a second after {tool}"))?;
+        if matches!(interruption, TerminateDaemon | KillDaemon | StopDaemon) {
+            client.reply(id)?.with(json!({"ok": false, "input_sent": "some"}))?;
+        }
     }
     // Wayland shows a modifier that is still down only in the next key's state.
     stage.call("press_key", json!({"key": "F9"}))?;

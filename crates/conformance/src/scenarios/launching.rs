@@ -17,13 +17,14 @@ scenarios! {
     an_application_starts_ready_with_its_files("org.example.Conformance"): Disposable,
     an_application_starts_ready_with_its_files("Conformance Viewer"): Disposable,
     a_command_line_is_not_an_application,
+ a_launch_needs_no_path_and_passes_nothing_on: Disposable,
 }
 
 /// A desktop file in the desktop's own data folder, removed when dropped.
-struct Installed(PathBuf);
+pub struct Installed(PathBuf);
 
 impl Installed {
-    fn new(stage: &Stage, title: &str) -> Result<Self> {
+    pub fn new(stage: &Stage, title: &str) -> Result<Self> {
         let mut shell = stage.desktop.command("sh".as_ref(), &[]);
         shell.args(["-c", r#"printf %s "${XDG_DATA_HOME:-$HOME/.local/share}/applications""#]);
         let folder = PathBuf::from(process::finish(&mut shell)?.exited_with(0)?.stdout);
@@ -73,5 +74,27 @@ fn a_command_line_is_not_an_application(stage: &Stage) -> Result<()> {
         stage.attempt("launch_app", arguments)?.refused("not_found")?;
     }
     ensure!(!marker.exists());
+    Ok(())
+}
+
+fn a_launch_needs_no_path_and_passes_nothing_on(stage: &Stage) -> Result<()> {
+    let _installed = Installed::new(stage, &Looks::new(stage).title)?;
+    stage.stop_daemon()?;
+    stage.afterwards(|stage| stage.stop_daemon());
+    let mut command = stage.program.command(&["mcp"]);
+    command
+        .env("PATH", "")
+        .env_remove("XDG_DATA_DIRS")
+        .env("API_KEY", "ours")
+        .env("LD_LIBRARY_PATH", "/ours");
+    let client = stage.connect(&mut command)?;
+    let reply =
+        client.call("launch_app", json!({"app": "Conformance Viewer", "files": [stage.path("note")]}))?;
+    let pid: u32 = fs::read_to_string(stage.path("viewer.pid"))?.parse()?;
+    let (environment, input) =
+        (fs::read(format!("/proc/{pid}/environ")), fs::read_link(format!("/proc/{pid}/fd/0")));
+    client.call("manage_window", json!({"action": "close", "window_id": reply["window"]["window_id"]}))?;
+    eventually(|| process::ensure_ended(pid))?;
+    ensure!(!String::from_utf8(environment?)?.contains("ours") && input?.ends_with("null"));
     Ok(())
 }

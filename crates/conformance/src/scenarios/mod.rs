@@ -8,14 +8,17 @@ mod clipboard;
 mod consent;
 mod doctor;
 mod elements;
+mod endurance;
+mod faults;
 mod halting;
+mod hostile;
 mod http;
 mod identity;
 mod interruptions;
 mod jobs;
 mod journal;
 mod keyboard;
-mod launching;
+pub mod launching;
 mod ocr;
 mod opt_in;
 mod pointer;
@@ -69,11 +72,15 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         opt_in::SCENARIOS,
         yielding::SCENARIOS,
         halting::SCENARIOS,
+        hostile::SCENARIOS,
+        endurance::SCENARIOS,
         consent::SCENARIOS,
         http::SCENARIOS,
         viewer::SCENARIOS,
         // Last, since a key that stays down would spoil whatever followed.
         interruptions::SCENARIOS,
+        // It takes the accessibility bus from whatever was running.
+        faults::SCENARIOS,
     ]
     .into_iter()
     .flatten()

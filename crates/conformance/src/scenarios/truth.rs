@@ -103,8 +103,8 @@ fn rejected_text_is_not_verified(stage: &Stage) -> Result<()> {
 fn an_action_names_the_dialog_that_it_opened(stage: &Stage, button: &str) -> Result<()> {
     let app = App::form(stage)?;
     let plain = app.call("click", json!({"name": "Save"}))?;
-    anyhow::ensure!(plain["opened"].is_null(), "{plain}");
+    ensure!(plain["opened"].is_null(), "{plain}");
     let reply = app.call("click", json!({"name": button}))?;
-    anyhow::ensure!(reply["opened"][0]["title"] == format!("Rename in {}", app.title), "{reply}");
+    ensure!(reply["opened"][0]["title"] == format!("Rename in {}", app.title), "{reply}");
     Ok(())
 }

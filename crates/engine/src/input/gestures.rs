@@ -112,8 +112,13 @@ impl Call {
     }
 
     pub async fn click_at(&self, point: Point, button: Button, count: u32) -> Result<()> {
+        let under = |windows: &[Window]| topmost_at(windows, point).map(|window| (window.id, window.bounds));
+        let aimed_at = under(&self.recent_windows().await?);
         self.move_pointer(point).await?;
         self.let_subject_react().await;
+        if under(&self.windows_if_known().await?) != aimed_at {
+            bail!(Occluded, "a window opened, closed or moved at {point}, so nothing was clicked; try again");
+        }
         let click = [true, false].map(|down| PointerEvent::Button { button, down });
         self.send_pointer(&click.repeat(count as usize)).await
     }
