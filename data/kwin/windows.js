@@ -41,7 +41,12 @@ function isMaximized(window) {
     return !window.fullScreen && MEASURES.every(key => area[key] === frame[key]);
 }
 
+// The desktop grid is a state of the overview. Plasma 5 does not tell scripts of effects.
+const isPreviewing = () =>
+    workspace.isEffectActive !== undefined && ['overview', 'windowview'].some(id => workspace.isEffectActive(id));
+
 function describe(window) {
+    const previewed = isPreviewing();
     const current = PLASMA_5 ? workspace.currentDesktop : workspace.currentDesktop.x11DesktopNumber;
     const workspaces = workspacesOf(window);
     const activities = Array.from(window.activities || []);
@@ -55,14 +60,16 @@ function describe(window) {
         app_id: String(window.resourceClass) || null,
         wm_class: x11 ? String(window.resourceClass) : null,
         pid: window.pid > 0 ? window.pid : null,
-        focused: window.active,
+        // Those effects take the keys.
+        focused: window.active && !previewed,
         bounds: rounded(window.clientGeometry || window.frameGeometry),
         decorated: rounded(window.frameGeometry),
-        visible: isHere && !window.minimized && !window.hidden,
+        visible: isHere && !window.minimized && !window.hidden && !previewed,
         maximized: isMaximized(window),
         fullscreen: window.fullScreen,
         workspace: workspaces.length > 0 ? String(workspaces[0]) : null,
         x11,
+        previewed,
     };
 }
 
