@@ -34,6 +34,14 @@ function workspacesOf(window) {
     return PLASMA_5 ? [window.desktop] : Array.from(window.desktops).map(desktop => desktop.x11DesktopNumber);
 }
 
+// From Plasma 6.7 on, each monitor can show a workspace of its own.
+function shownWorkspace(window) {
+    if (PLASMA_5)
+        return workspace.currentDesktop;
+    const own = workspace.currentDesktopForScreen && window.output && workspace.currentDesktopForScreen(window.output);
+    return (own || workspace.currentDesktop).x11DesktopNumber;
+}
+
 function isMaximized(window) {
     if (window.maximizeMode !== undefined)
         return Number(window.maximizeMode) === 3;
@@ -47,10 +55,9 @@ const isPreviewing = () =>
 
 function describe(window) {
     const previewed = isPreviewing();
-    const current = PLASMA_5 ? workspace.currentDesktop : workspace.currentDesktop.x11DesktopNumber;
     const workspaces = workspacesOf(window);
     const activities = Array.from(window.activities || []);
-    const isHere = (workspaces.length === 0 || workspaces.includes(current)) &&
+    const isHere = (workspaces.length === 0 || workspaces.includes(shownWorkspace(window))) &&
         (activities.length === 0 || activities.includes(workspace.currentActivity));
     const x11 = PLASMA_5 ? window.windowId > 0 : /X11|Xwayland/.test(String(window));
     const suffix = window.captionNormal === undefined ? / <\d+>\u200e?$/ : /$/;
