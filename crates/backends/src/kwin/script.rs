@@ -88,7 +88,11 @@ impl Script {
             self.kwin.call::<()>("start", &()).await
         };
         answered("KWin", loading).await?;
-        let held = next_call(&mut calls).await?;
+        // The script before may still hand in an answer, if KWin was held up. A new one has none.
+        let mut held = next_call(&mut calls).await?;
+        while held.body().deserialize::<String>().is_ok_and(|answer| !answer.is_empty()) {
+            held = next_call(&mut calls).await?;
+        }
 
         let ((orders, inbox), kwin) = (mpsc::unbounded_channel(), self.kwin.clone());
         let task = Task::spawn(async move {
