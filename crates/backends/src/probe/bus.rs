@@ -114,7 +114,7 @@ pub async fn complete(
 }
 
 async fn add_gnome(routes: &mut Capabilities, session: &Session, mutter: Mutter) -> Arc<dyn Seat> {
-    let (sharing, seat) = (Sharing::new(session, mutter.clone()), Arc::new(ShellSeat(mutter.clone())));
+    let (sharing, seat) = (Sharing::new(session, mutter.clone()), Arc::new(ShellSeat::new(mutter.clone())));
     let input = SharedInput::new("mutter-ei", &sharing, Some(seat.clone()));
     let extension = Extension::of(&mutter.remote_desktop);
     let windows = match extension.is_loaded().await {
