@@ -80,6 +80,16 @@ impl Object {
         answered(self.name, call).await?.body().deserialize().context(attempt())
     }
 
+    /// Waits for no answer. The process still takes it before any later call.
+    pub async fn tell(&self, member: &str, arguments: &(impl Serialize + DynamicType)) -> Result<()> {
+        let attempt = || format!("{member} of {}", self.name);
+        let call = Message::method_call(self.path.as_str(), member)
+            .and_then(|call| call.destination(self.destination.as_str()))
+            .and_then(|call| call.interface(self.interface)?.build(arguments))
+            .context(attempt())?;
+        answered(BUS, async { self.bus.0.send(&call).await.context(attempt()) }).await
+    }
+
     fn note(&self, error: &zbus::Error) {
         let is_gone = match error {
             zbus::Error::MethodError(name, ..) => name.ends_with(".ServiceUnknown"),

@@ -24,7 +24,8 @@ fn wanted(signal: Message) -> Option<Notice> {
 pub async fn enable(session: &Object) -> Result<BoxStream<'static, Notice>> {
     let (owners, requests) =
         tokio::try_join!(session.signals("SelectionOwnerChanged"), session.signals("SelectionTransfer"))?;
-    session.call::<()>("EnableClipboard", &Options::new()).await?;
+    // A session can do this only once, so it must not be given up half way. A round trip follows.
+    session.tell("EnableClipboard", &Options::new()).await?;
     Ok(stream::select(owners.map(owner), requests.map(wanted)).filter_map(future::ready).boxed())
 }
 
