@@ -7,15 +7,18 @@ use ashpd::desktop::Session;
 use ashpd::desktop::remote_desktop::RemoteDesktop;
 use ashpd::desktop::screencast::{Screencast, Stream};
 use async_trait::async_trait;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use model::{Context, Error, Output, Result, bail, error};
+use tokio::sync::Mutex;
 
 use super::clipboard::Shared;
 use super::promptly;
 use crate::sharing::{Cast, Grant, Notice, Selection};
 
 pub enum Handle {
-    Remote { remote: RemoteDesktop, session: Arc<Session<RemoteDesktop>>, has_devices: bool },
+    Remote { remote: Arc<RemoteDesktop>, session: Arc<Session<RemoteDesktop>>, has_devices: bool },
     Screen(Session<Screencast>),
 }
 
@@ -35,6 +38,8 @@ pub struct Granted {
     pub casts: Option<Screencast>,
     pub streams: Vec<Stream>,
     pub clipboard: Option<Arc<Shared>>,
+    /// A session gives out its EI socket only once, so a call that was given up is taken up again.
+    pub connecting: Mutex<Option<BoxFuture<'static, ashpd::Result<OwnedFd>>>>,
 }
 
 fn withheld(what: &str) -> Error {
@@ -62,7 +67,15 @@ impl Grant for Granted {
         let Handle::Remote { remote, session, has_devices: true } = &self.handle else {
             return Err(withheld("the pointer and keyboard"));
         };
-        promptly(remote.connect_to_eis(session, Default::default())).await
+        let (remote, session) = (remote.clone(), session.clone());
+        let call = async move { remote.connect_to_eis(&session, Default::default()).await }.boxed();
+        let mut connecting = self.connecting.lock().await;
+        promptly(async {
+            let socket = connecting.get_or_insert(call).await;
+            *connecting = None;
+            socket
+        })
+        .await
     }
 
     async fn cast(&self, output: &Output, cursor: bool) -> Result<Cast> {

@@ -4,6 +4,8 @@ mod clipboard;
 mod grant;
 mod token;
 
+use std::sync::Arc;
+
 use ashpd::desktop::clipboard::Clipboard;
 use ashpd::desktop::remote_desktop::{DeviceType, RemoteDesktop, SelectDevicesOptions};
 use ashpd::desktop::screencast::{Screencast, SelectSourcesOptions, SourceType};
@@ -71,8 +73,8 @@ impl Portal {
 
     async fn with_input(&self, casts: Option<Screencast>) -> Result<Answer> {
         let connection = || self.object.bus.0.clone();
-        let remote = promptly(RemoteDesktop::with_connection(connection())).await?;
-        let session = std::sync::Arc::new(promptly(remote.create_session(Default::default())).await?);
+        let remote = Arc::new(promptly(RemoteDesktop::with_connection(connection())).await?);
+        let session = Arc::new(promptly(remote.create_session(Default::default())).await?);
         let devices = SelectDevicesOptions::default()
             .set_devices(DeviceType::Keyboard | DeviceType::Pointer)
             .set_persist_mode(PersistMode::ExplicitlyRevoked)
@@ -95,6 +97,7 @@ impl Portal {
                 streams: started.streams().to_vec(),
                 clipboard: clipboard.filter(|_| started.is_clipboard_enabled()),
                 handle: Handle::Remote { remote, session, has_devices: !started.devices().is_empty() },
+                connecting: Default::default(),
             };
             (granted, started.restore_token().map(String::from))
         }))
@@ -112,7 +115,13 @@ impl Portal {
         };
         Ok(started.await.map(|started| {
             let (streams, handle) = (started.streams().to_vec(), Handle::Screen(session));
-            let granted = Granted { casts: Some(casts), streams, clipboard: None, handle };
+            let granted = Granted {
+                casts: Some(casts),
+                streams,
+                clipboard: None,
+                handle,
+                connecting: Default::default(),
+            };
             (granted, started.restore_token().map(String::from))
         }))
     }
