@@ -40,6 +40,10 @@ impl Bus {
         Ok(Object { destination, ..self.named(name, path) })
     }
 
+    pub async fn names(&self) -> Result<Vec<String>> {
+        self.daemon().call("ListNames", &()).await
+    }
+
     fn daemon(&self) -> Object {
         self.named(BUS, "/org/freedesktop/DBus")
     }

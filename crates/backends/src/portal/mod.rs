@@ -2,6 +2,7 @@
 
 mod clipboard;
 mod grant;
+mod loss;
 mod token;
 
 use std::sync::Arc;
@@ -161,14 +162,18 @@ impl Grantor for Portal {
         if let Err(error) = self.token.store(token.as_deref()) {
             tracing::warn!(%error, "the portal will ask again, since its token could not be kept");
         }
-        let mut closed =
-            portal.at(&granted.handle.path()?, "org.freedesktop.portal.Session").signals("Closed").await?;
+        let path = granted.handle.path()?;
+        let session = portal.at(&path, "org.freedesktop.portal.Session");
+        let mut closed = session.signals("Closed").await?;
         let ending = async move {
             tokio::select! {
                 biased;
-                signal = closed.next() => signal.map(|_| Refusal::Stopped),
-                _ = departure.next() => None,
+                signal = closed.next() => return signal.map(|_| Refusal::Stopped),
+                _ = departure.next() => return None,
+                () = loss::of_backend(&portal, &path) => {}
             }
+            let _ = session.tell("Close", &()).await;
+            None
         };
         Ok(Outcome::Granted(Box::new(granted), ending.boxed()))
     }
