@@ -40,13 +40,11 @@ impl Drop for Owned {
 
 impl Mutter {
     pub async fn find(bus: &Bus, session: &Session) -> Result<Self> {
-        let folder = session.get("PIPEWIRE_RUNTIME_DIR").map(std::path::Path::new).or(session.runtime_dir());
         Ok(Self {
             remote_desktop: bus
                 .running("org.gnome.Mutter.RemoteDesktop", "/org/gnome/Mutter/RemoteDesktop")
                 .await?,
-            pipewire: folder
-                .map(|folder| folder.join(session.get("PIPEWIRE_REMOTE").unwrap_or("pipewire-0"))),
+            pipewire: crate::pipewire::socket(session),
         })
     }
 

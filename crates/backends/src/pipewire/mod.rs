@@ -7,11 +7,12 @@ mod format;
 mod stream;
 
 use std::any::Any;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use model::{Context, Frame, Frames, Result, error};
+use model::{Context, Frame, Frames, Result, Session, error};
 use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
@@ -22,6 +23,11 @@ use crate::task::Task;
 
 /// How long a stream runs on after its last watcher.
 const LINGER: Duration = Duration::from_secs(2);
+
+pub fn socket(session: &Session) -> Option<PathBuf> {
+    let folder = session.get("PIPEWIRE_RUNTIME_DIR").map(Path::new).or(session.runtime_dir())?;
+    Some(folder.join(session.get("PIPEWIRE_REMOTE").unwrap_or("pipewire-0")))
+}
 
 /// Keeps the stream running while anyone holds it.
 struct Audience(Arc<Feed>);

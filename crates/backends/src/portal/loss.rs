@@ -1,8 +1,11 @@
 //! What a session cannot outlive, though the portal does not say so.
 
+use std::path::PathBuf;
+
 use futures_util::stream::FuturesUnordered;
 use futures_util::{StreamExt, future};
 use model::Result;
+use tokio::net::UnixStream;
 
 use crate::bus::Object;
 
@@ -29,6 +32,17 @@ pub async fn of_backend(portal: &Object, path: &str) {
         if has_left.unwrap_or(false) {
             return;
         }
+    }
+    future::pending().await
+}
+
+/// Returns when PipeWire ends. A session's streams are made only once, and end with it.
+pub async fn of_pipewire(socket: Option<PathBuf>) {
+    if let Some(socket) = socket
+        && let Ok(mut connection) = UnixStream::connect(socket).await
+    {
+        let _ = tokio::io::copy(&mut connection, &mut tokio::io::sink()).await;
+        return;
     }
     future::pending().await
 }

@@ -5,6 +5,7 @@ mod grant;
 mod loss;
 mod token;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ashpd::desktop::clipboard::Clipboard;
@@ -38,6 +39,7 @@ pub struct Portal {
     object: Object,
     pub offers: Offers,
     token: Token,
+    pipewire: Option<PathBuf>,
 }
 
 /// A call that shows no dialog.
@@ -69,7 +71,7 @@ impl Portal {
             input,
             clipboard: input && clipboard > 0,
         };
-        Self { object, offers, token: Token::of(session) }
+        Self { object, offers, token: Token::of(session), pipewire: crate::pipewire::socket(session) }
     }
 
     async fn with_input(&self, casts: Option<Screencast>) -> Result<Answer> {
@@ -165,9 +167,12 @@ impl Grantor for Portal {
         let path = granted.handle.path()?;
         let session = portal.at(&path, "org.freedesktop.portal.Session");
         let mut closed = session.signals("Closed").await?;
+        let pipewire = self.pipewire.clone().filter(|_| !granted.streams.is_empty());
         let ending = async move {
             tokio::select! {
                 biased;
+                // First, since some backends then close the session as if the person had.
+                () = loss::of_pipewire(pipewire) => {}
                 signal = closed.next() => return signal.map(|_| Refusal::Stopped),
                 _ = departure.next() => return None,
                 () = loss::of_backend(&portal, &path) => {}
