@@ -130,6 +130,16 @@ pub fn move_to_workspace(name: &str) -> Result<String> {
     if name.trim().is_empty() || name.contains(|c: char| c.is_control() || "\"'\\$;,".contains(c)) {
         bail!(InvalidArgument, "workspace {} is empty or has one of \" ' \\ $ ; , in it", quoted(name));
     }
+    // Sway takes these for keywords even in quotes, and crashes on most of them in another case.
+    let keywords =
+        ["back_and_forth", "current", "next", "next_on_output", "number", "prev", "prev_on_output"];
+    if keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(name)) {
+        bail!(
+            InvalidArgument,
+            "workspace {} is a keyword of the window manager's; give a name or number",
+            quoted(name)
+        );
+    }
     let by_number = name.bytes().all(|byte| byte.is_ascii_digit());
     let target = if by_number { format!("number {name}") } else { format!("\"{name}\"") };
     Ok(format!("move --no-auto-back-and-forth container to workspace {target}"))
@@ -140,4 +150,17 @@ pub fn cannot_maximize() -> model::Error {
         Unsupported,
         "a tiling window manager has no maximized state; use fullscreen or resize_window"
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::move_to_workspace;
+
+    #[test]
+    fn a_workspace_name_stays_a_name() {
+        for name in ["a\"; exit", "a, kill", "a\nexit", "a\\", "$mod", " ", "Next", "current", "number"] {
+            assert!(move_to_workspace(name).is_err(), "{name}");
+        }
+        assert!(move_to_workspace("next week").unwrap().ends_with(" workspace \"next week\""));
+    }
 }
