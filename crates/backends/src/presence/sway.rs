@@ -26,7 +26,9 @@ async fn add_binding(ipc: &Ipc) -> Result<()> {
     if is_taken(&ipc.configuration().await?) {
         bail!(Busy, "the person has bound that shortcut");
     }
-    ipc.command(&format!("bindsym --no-warn --locked --inhibited Mod4+Ctrl+Escape {COMMAND}")).await
+    // Left unnamed, the mode would be whichever the person is in at this moment.
+    ipc.command(&format!("mode default bindsym --no-warn --locked --inhibited Mod4+Ctrl+Escape {COMMAND}"))
+        .await
 }
 
 pub async fn bind(socket: PathBuf, halt: Halt) -> Result<Task> {
