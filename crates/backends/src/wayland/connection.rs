@@ -60,11 +60,15 @@ impl<I: Proxy> Dispatch<I, Handler<I>> for Events {
 }
 
 /// Destroys an object when it goes out of scope, which Wayland's proxies do not do by themselves.
-pub struct Owned<I>(pub I, pub fn(&I));
+pub struct Owned<I: Proxy>(pub I, pub fn(&I));
 
-impl<I> Drop for Owned<I> {
+impl<I: Proxy> Drop for Owned<I> {
     fn drop(&mut self) {
         (self.1)(&self.0);
+        // No other request may follow for hours, and until then a sheet would stay up or a capture go on.
+        if let Some(backend) = self.0.backend().upgrade() {
+            let _ = backend.flush();
+        }
     }
 }
 
