@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use model::{Context, Result, bail, error};
 use parking_lot::Mutex;
+use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 use rustix::process::Pid;
 use tokio::io::Interest;
 use tokio::sync::{mpsc, watch};
@@ -133,7 +134,14 @@ impl Wayland {
 
     /// Whether the socket at `path` is live and belongs to this compositor.
     pub fn also_listens_on(&self, path: &Path) -> bool {
-        UnixStream::connect(path).is_ok_and(|socket| listener_of(&socket) == self.compositor)
+        // A blocking connect would wait for ever on a stopped compositor whose backlog is full.
+        let connect = || -> rustix::io::Result<UnixStream> {
+            let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
+            let socket = rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
+            rustix::net::connect(&socket, &SocketAddrUnix::new(path)?)?;
+            Ok(socket.into())
+        };
+        connect().is_ok_and(|socket| listener_of(&socket) == self.compositor)
     }
 
     /// For an interface that we have no bindings for.
