@@ -69,7 +69,11 @@ impl Ipc {
     }
 
     async fn exchange(&self, kind: u32, payload: &str) -> std::io::Result<Vec<u8>> {
-        let idle = self.idle.lock().take();
+        // i3 hangs up when it restarts in place.
+        let is_open = |stream: &UnixStream| {
+            stream.try_read(&mut [0]).is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock)
+        };
+        let idle = self.idle.lock().take().filter(is_open);
         let mut stream = match idle {
             Some(stream) => stream,
             None => UnixStream::connect(&self.path).await?,
