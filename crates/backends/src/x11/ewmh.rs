@@ -263,7 +263,8 @@ impl Ewmh {
     pub async fn new(x: &Arc<X11>) -> Result<Arc<Self>> {
         x.require(&[x11rb::protocol::res::X11_EXTENSION_NAME]).await?;
         let socket = x.run(|x| Ok(text(&x.property(x.root, x.atoms.I3_SOCKET_PATH)?.reply()?))).await?;
-        let i3 = (!socket.is_empty()).then(|| Ipc::new(socket.into()));
+        // The property outlives i3, and over SSH it names a path on another machine.
+        let i3 = std::path::Path::new(&socket).exists().then(|| Ipc::new(socket.into()));
         Ok(Arc::new(Self { x: x.clone(), i3, pings: AtomicU32::new(1), owners: Mutex::default() }))
     }
 
