@@ -147,7 +147,8 @@ impl Server {
                 bounds: Some(bounds),
                 decorated: Some(with_margins(bounds, &border.reply()?, 1)),
                 visible: mapped && !states.contains(&atoms._NET_WM_STATE_HIDDEN),
-                maximized: states.contains(&atoms._NET_WM_STATE_MAXIMIZED_VERT),
+                maximized: states.contains(&atoms._NET_WM_STATE_MAXIMIZED_VERT)
+                    && states.contains(&atoms._NET_WM_STATE_MAXIMIZED_HORZ),
                 fullscreen: states.contains(&atoms._NET_WM_STATE_FULLSCREEN),
                 workspace: workspace
                     .map(|i| workspaces.get(i as usize).cloned().unwrap_or_else(|| (i + 1).to_string())),
