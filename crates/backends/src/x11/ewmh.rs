@@ -271,12 +271,20 @@ impl Ewmh {
 
     /// By its name, or by its number from 1.
     async fn workspace_index(&self, name: &str) -> Result<u32> {
-        let names = self.x.run(|x| x.workspace_names()?()).await?;
-        let numbered =
-            || name.parse::<usize>().ok()?.checked_sub(1).filter(|i| names.is_empty() || *i < names.len());
+        let asked = self.x.run(|x| {
+            let count = x.property(x.root, x.atoms._NET_NUMBER_OF_DESKTOPS)?;
+            Ok((x.workspace_names()?()?, numbers(&count.reply()?)))
+        });
+        let (mut names, count) = asked.await?;
+        // There may be more names than workspaces, or fewer.
+        let count = count.first().map_or(names.len(), |count| *count as usize);
+        names.truncate(count);
+        let numbered = || name.parse::<usize>().ok()?.checked_sub(1).filter(|i| *i < count);
         match names.iter().position(|known| known == name).or_else(numbered) {
             Some(index) => Ok(index as u32),
-            None => bail!(NotFound, "there is no workspace {}; there are {names:?}", quoted(name)),
+            None => {
+                bail!(NotFound, "there is no workspace {}; there are {count}, named {names:?}", quoted(name))
+            }
         }
     }
 }
