@@ -156,4 +156,15 @@ impl Events {
             }
         }
     }
+
+    /// Waits for an event that is sent only once, and so also returns if any were lost for being left unread.
+    pub async fn next_or_loss(&mut self, is_wanted: impl Fn(Event) -> bool) -> Result<()> {
+        loop {
+            match self.0.recv().await.map(&is_wanted) {
+                Ok(false) => {}
+                Err(broadcast::error::RecvError::Closed) => bail!(Unavailable, "the X server has gone"),
+                _ => return Ok(()),
+            }
+        }
+    }
 }

@@ -128,9 +128,7 @@ impl Screen {
         cursor: bool,
     ) -> Result<Frame> {
         events
-            .next(|event| {
-                matches!(event, Event::DamageNotify(notice) if notice.damage == damage).then_some(())
-            })
+            .next_or_loss(|event| matches!(event, Event::DamageNotify(notice) if notice.damage == damage))
             .await?;
         tokio::time::sleep(GATHERING).await;
         self.x
