@@ -334,7 +334,12 @@ impl Windows for Ewmh {
             // The answer is sent to the root window, and so is word of a window that goes instead.
             let listen = ChangeWindowAttributesAux::new().event_mask(EventMask::SUBSTRUCTURE_NOTIFY);
             x.connection.change_window_attributes(x.root, &listen)?;
-            x.connection.change_window_attributes(id, &listen.event_mask(EventMask::STRUCTURE_NOTIFY))?;
+            // We have one mask for each window, and a paste in pieces to this one depends on what it holds.
+            let Ok(attributes) = x.connection.get_window_attributes(id)?.reply() else { return Ok(false) };
+            if !attributes.your_event_mask.contains(EventMask::STRUCTURE_NOTIFY) {
+                let mask = attributes.your_event_mask | EventMask::STRUCTURE_NOTIFY;
+                x.connection.change_window_attributes(id, &listen.event_mask(mask))?;
+            }
             let protocols = x.property(id, x.atoms.WM_PROTOCOLS)?.reply();
             let answers = protocols.is_ok_and(|protocols| numbers(&protocols).contains(&ping));
             if answers {
