@@ -39,9 +39,11 @@ impl Input {
     fn actions_for_keys(&self, events: &[KeyEvent]) -> Vec<Value> {
         let mut modifiers = self.modifiers.lock();
         let mut actions = Vec::<Value>::new();
-        for event in events {
+        for (at, event) in events.iter().enumerate() {
             let symbol = Keysym::new(event.key.0);
-            if symbol.is_modifier_key() {
+            // A modifier that is let go at once is the chord's key, as in "super" or "alt+shift".
+            let is_tapped = events.get(at + 1).is_some_and(|next| next.key == event.key && !next.down);
+            if symbol.is_modifier_key() && !is_tapped {
                 modifiers.retain(|held| *held != symbol);
                 modifiers.extend(event.down.then_some(symbol));
             } else if event.down {

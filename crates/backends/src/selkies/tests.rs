@@ -136,6 +136,15 @@ async fn events_become_texts_chords_and_clicks() {
 }
 
 #[tokio::test]
+async fn a_modifier_can_be_pressed_by_itself() {
+    let (server, actions) = pixelflux("right").await;
+    let input = Input::new(server, Arc::new(Desktop(vec![])));
+    let tap = [true, false].map(|down| KeyEvent { key: Keycode(Keysym::Super_L.raw()), down });
+    Keyboard::send(&input, &tap).await.unwrap();
+    assert_eq!(*actions.lock(), [json!({"action": "key", "text": "super"})]);
+}
+
+#[tokio::test]
 async fn labwc_places_all_windows_but_twins() {
     let view = |pid: i32, title: &str, focused: bool| {
         json!({"pid": pid, "x": pid, "y": 5, "width": 300, "height": 200, "title": title, "app_id": "",
