@@ -33,17 +33,22 @@ impl Object {
 /// To be done for each field before its value is read.
 pub async fn examine(node: &mut Node) -> Result<()> {
     if node.kind() != Kind::Field {
+        node.concealed = node.has(State::Editable) && node.object.is_concealed();
         return Ok(());
     }
-    let mut is_successor = false;
+    let mut was_password = false;
     match node.object.application.toolkit().await? {
-        Toolkit::Gtk4 if shows_dots(node).await? => node.role = Role::PasswordText,
+        Toolkit::Gtk4 => match shows_dots(node).await? {
+            Some(true) => node.role = Role::PasswordText,
+            Some(false) if node.role == Role::PasswordText => (node.role, was_password) = (Role::Text, true),
+            _ => {}
+        },
         Toolkit::Gecko | Toolkit::Chromium if !node.object.is_concealed() => {
-            is_successor = optional(is_or_replaces_password(node).await)? == Some(true);
+            was_password = optional(is_or_replaces_password(node).await)? == Some(true);
         }
         _ => {}
     }
-    if is_successor || node.role == Role::PasswordText {
+    if was_password || node.role == Role::PasswordText {
         node.object.conceal();
     }
     node.concealed = node.object.is_concealed();
@@ -57,8 +62,10 @@ pub async fn hide_echoes(tree: &mut Tree) -> Result<()> {
         inside.filter(|inner| inner.kind() == Kind::Content).for_each(|inner| inner.object.conceal());
         if field.role != Role::PasswordText && field.interfaces.text {
             let text = optional(field.object.text(0, -1).await)?.unwrap_or_default();
-            let around =
-                tree.ancestors(at).map(|outer| &tree.nodes[outer]).filter(|outer| outer.parent.is_some());
+            let around = tree
+                .ancestors(at)
+                .map(|outer| &tree.nodes[outer])
+                .filter(|outer| !matches!(outer.role, Role::Frame | Role::Dialog));
             let repeats = |outer: &&Node| !text.trim().is_empty() && outer.name.contains(text.trim());
             around.filter(repeats).for_each(|outer| outer.object.conceal());
         }
@@ -70,18 +77,21 @@ pub async fn hide_echoes(tree: &mut Tree) -> Result<()> {
 }
 
 pub fn silence_if_echo(node: &mut Node) {
-    if node.kind() != Kind::Field && node.object.is_concealed() {
+    if !node.is_secret() && node.object.is_concealed() {
         (node.name, node.value) = Default::default();
     }
 }
 
-/// GTK 4 calls an entry with hidden text a plain one and hands the text out, but gives single characters as drawn.
-async fn shows_dots(node: &Node) -> Result<bool> {
-    if node.role == Role::PasswordText || !node.interfaces.text || node.has(State::MultiLine) {
-        return Ok(false);
+/// GTK 4's role does not say whether an entry's text is hidden, but it gives single characters as they are drawn.
+/// None for an empty one.
+async fn shows_dots(node: &Node) -> Result<Option<bool>> {
+    if !node.interfaces.text || node.has(State::MultiLine) {
+        return Ok(None);
     }
-    let characters = tokio::try_join!(node.object.drawn_character(0), node.object.text(0, 1));
-    Ok(optional(characters)?.is_some_and(|(drawn, real)| !drawn.is_empty() && !drawn.starts_with(&real)))
+    let characters = optional(tokio::try_join!(node.object.drawn_character(0), node.object.text(0, 1)))?;
+    Ok(characters
+        .filter(|(drawn, _)| !drawn.is_empty())
+        .map(|(drawn, real)| real.is_empty() || !drawn.starts_with(&real)))
 }
 
 /// To reveal a password, Firefox and many pages put another field in its place.

@@ -13,12 +13,14 @@ use crate::catalog::Prepared;
 use crate::engine::LONGEST_CALL;
 use crate::screen::{ImageOptions, Subject, Watcher};
 use crate::target::brief;
-use crate::wait::millis;
+use crate::wait::{millis, until};
 use crate::{Effect, InputSent, Reply};
 
 const LEASE_WAIT: Duration = Duration::from_secs(30);
 /// How long the reply waits for the application, in order to say what followed.
 const AFTERMATH: Duration = Duration::from_millis(300);
+/// The same, for a window that the application says it has opened.
+const OPENING: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -64,7 +66,9 @@ impl Call {
             error = self.until_barred() => Err(error),
         };
         self.end_action().await;
-        outcome.unwrap_or_else(|error| Reply::failure(error, self.sent.get()))
+        // A batch that was cut short has sent all of one step at most.
+        let most = if self.batch.borrow().is_some() { InputSent::Some } else { InputSent::All };
+        outcome.unwrap_or_else(|error| Reply::failure(error, self.sent.get().min(most)))
     }
 
     pub async fn run(&self, prepared: &Prepared) -> Result<Reply> {
@@ -123,7 +127,9 @@ impl Call {
     pub async fn perform(&self, deed: impl AsyncFn() -> Result<Reply>) -> Result<Reply> {
         let reply = self.in_the_persons_pause(deed).await?;
         self.forget_windows();
-        self.give_back().await;
+        if self.lease.borrow().is_some() {
+            self.give_back().await;
+        }
         if self.sent.get() != InputSent::None {
             self.all_sent();
         }
@@ -143,12 +149,12 @@ impl Call {
         self.engine.unsettled_since.set(Some(Instant::now()));
     }
 
-    /// Asking the application is many times quicker than waiting for it to draw and asking the compositor.
-    async fn has_opened_nothing(&self, window: &Window, before: &[Window]) -> bool {
-        self.is_handled_at_once.get()
-            && self.batch.borrow().is_none()
-            && before.iter().filter(|other| other.pid == window.pid).count() == 1
-            && self.is_only_top_level(window).await
+    /// How many windows the application has now, where it had one and has already handled the deed. Asking it is
+    /// many times quicker than waiting for it to draw and asking the compositor.
+    async fn windows_by_its_own_account(&self, window: &Window, before: &[Window]) -> Option<usize> {
+        let had_one = before.iter().filter(|other| other.pid == window.pid).count() == 1;
+        (had_one && self.is_handled_at_once.get() && self.batch.borrow().is_none()).then_some(())?;
+        self.count_top_levels(window).await
     }
 
     async fn observe(
@@ -167,10 +173,14 @@ impl Call {
             reply.set("changed", watcher.changed_since(&start));
             shots = Some(watcher.finish());
         } else if let Some(window) = &subject {
-            if self.has_opened_nothing(window, before).await {
-                return Ok(());
+            match self.windows_by_its_own_account(window, before).await {
+                Some(1) => return Ok(()),
+                Some(2..) => {
+                    let is_new = |now: &Window| before.iter().all(|old| old.id != now.id);
+                    until(OPENING, async || Ok(self.windows_if_known().await?.iter().any(is_new))).await?;
+                }
+                _ => self.let_catch_up(window, AFTERMATH).await,
             }
-            self.let_catch_up(window, AFTERMATH).await;
         }
         self.require_unlocked().await?;
         let after = self.windows_if_known().await?;

@@ -81,6 +81,7 @@ impl Call {
     /// To be called before anything is sent that could have an effect.
     pub fn sending(&self) {
         self.sent.set(InputSent::Some);
+        self.doubt_secret_fields();
         self.guards.may_restart.set(false);
     }
 

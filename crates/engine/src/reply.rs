@@ -56,10 +56,11 @@ impl Reply {
         self.facts.get("ok") == Some(&Value::Bool(true))
     }
 
-    /// The code and message of a failure.
+    /// What a failure says.
     pub(crate) fn error(&self) -> Option<Error> {
         let code = serde_json::from_value(self.facts.get("error")?.clone()).ok()?;
-        Some(Error::new(code, self.facts.get("message")?.as_str()?))
+        let error = Error::new(code, self.facts.get("message")?.as_str()?);
+        Some(error.with("input_sent", self.facts.get("input_sent")?.clone()))
     }
 
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {

@@ -61,7 +61,7 @@ impl Session {
     /// Tells this desktop from the user's others.
     pub fn display(&self) -> Option<String> {
         let wayland = self.wayland_socket().map(|socket| socket.display().to_string());
-        wayland.or_else(|| self.get("DISPLAY").map(String::from))
+        wayland.or_else(|| Some(self.get("DISPLAY")?.trim_end_matches(".0").into()))
     }
 
     /// How replies name this desktop.

@@ -31,6 +31,7 @@ pub struct Client {
     pub floating: bool,
     pinned: bool,
     pub fullscreen: u8,
+    #[serde(alias = "allowedOverFullscreen")]
     over_fullscreen: Option<bool>,
     class: String,
     title: String,

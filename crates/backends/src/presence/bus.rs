@@ -88,13 +88,15 @@ impl Lock {
         if self.open_at.load(Ordering::Relaxed) == signals {
             return false;
         }
-        // Silence straight after a change must not pass for open.
-        let is_locked =
-            self.source.is_locked().await.unwrap_or_else(|error| error.code == Code::Timeout && signals > 1);
-        if !is_locked {
-            self.open_at.store(signals, Ordering::Relaxed);
+        match self.source.is_locked().await {
+            // Silence straight after a change must not pass for open.
+            Err(error) if error.code == Code::Timeout => signals > 1,
+            Ok(true) => true,
+            _ => {
+                self.open_at.store(signals, Ordering::Relaxed);
+                false
+            }
         }
-        is_locked
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use model::{Session, program_name};
+use model::Session;
 use parking_lot::Mutex;
 use procfs::process::Process;
 use rustix::process::getuid;
@@ -11,16 +11,20 @@ use rustix::process::getuid;
 /// As the kernel names them, in 15 bytes at most.
 const LOCKERS: &str = "swaylock swaylock-plugin hyprlock gtklock waylock i3lock slock sxlock xsecurelock xtrlock \
     xlock alock physlock kscreenlocker_g";
-/// These may yet become a locker, however long they have run. Other programs do so at once or never.
-const LAUNCHERS: &str = "sh bash dash zsh fish";
-const YOUNG: Duration = Duration::from_secs(1);
-/// Within this, no number is used for a second process.
-const MEMORY: Duration = Duration::from_secs(10);
+/// A process may become a locker by `exec`. A young one's name is read at each look, and all others' this often.
+const REREAD: Duration = Duration::from_secs(1);
 
 struct Known {
-    /// When each process was first seen, or nothing once it is known to be no locker.
-    undecided: HashMap<i32, Option<Instant>>,
-    looked: Instant,
+    /// When each process was first seen, or last seen to be a locker.
+    since: HashMap<i32, Instant>,
+    all_read: Instant,
+}
+
+fn is_locker(pid: i32) -> bool {
+    let name = std::fs::read_to_string(format!("/proc/{pid}/comm")).unwrap_or_default();
+    // A wrapped program's name is cut within "-wrapped".
+    let unwrapped = name.strip_prefix('.').and_then(|name| Some(name.rsplit_once("-w")?.0));
+    LOCKERS.split(' ').any(|locker| locker == unwrapped.unwrap_or(name.trim_end()))
 }
 
 pub struct Lockers {
@@ -32,7 +36,7 @@ impl Lockers {
     pub fn new(session: &Session) -> Self {
         Self {
             session: session.clone(),
-            known: Mutex::new(Known { undecided: HashMap::new(), looked: Instant::now() }),
+            known: Mutex::new(Known { since: HashMap::new(), all_read: Instant::now() }),
         }
     }
 
@@ -50,27 +54,19 @@ impl Lockers {
 
     pub fn is_one_running(&self) -> bool {
         let (mut known, now) = (self.known.lock(), Instant::now());
-        let mut earlier = std::mem::take(&mut known.undecided);
-        if now - std::mem::replace(&mut known.looked, now) > MEMORY {
-            earlier.clear();
+        let (earlier, is_due) = (std::mem::take(&mut known.since), now - known.all_read > REREAD);
+        if is_due {
+            known.all_read = now;
         }
         let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
         let mut is_running = false;
         for pid in entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()) {
-            let undecided = earlier.get(&pid).copied().unwrap_or(Some(now)).filter(|first_seen| {
-                let name = std::fs::read_to_string(format!("/proc/{pid}/comm")).unwrap_or_default();
-                // A wrapped program's name is cut within "-wrapped".
-                let name = name
-                    .trim_end()
-                    .strip_prefix('.')
-                    .and_then(|name| Some(name.rsplit_once("-w")?.0))
-                    .unwrap_or(name.trim_end());
-                let is_among = |names: &str| names.split(' ').any(|known| known == program_name(name));
-                is_running |=
-                    is_among(LOCKERS) && Process::new(pid).is_ok_and(|process| self.is_ours(&process));
-                is_among(LOCKERS) || is_among(LAUNCHERS) || now - *first_seen < YOUNG
-            });
-            known.undecided.insert(pid, undecided);
+            let since = earlier.get(&pid).copied().unwrap_or(now);
+            let locks = (is_due || now - since <= REREAD)
+                && is_locker(pid)
+                && Process::new(pid).is_ok_and(|process| self.is_ours(&process));
+            known.since.insert(pid, if locks { now } else { since });
+            is_running |= locks;
         }
         is_running
     }

@@ -16,6 +16,8 @@ use crate::task::Task;
 
 /// A mouse sends a thousand events a second. This long after the last question, only five are heard.
 const ATTENTION: Duration = Duration::from_secs(1);
+/// An idle spell that is broken for longer was broken by an inhibitor.
+const BRIEF: Duration = Duration::from_millis(200);
 const DOZE: Duration = Duration::from_millis(200);
 /// The protocol tells nothing of the past, and a typist leaves gaps this long.
 const FIRST_LOOK: Duration = Duration::from_millis(250);
@@ -40,10 +42,13 @@ impl IdleNotify {
         let listen = async move {
             loop {
                 let ((doze, mut dozing), times) = (tokio::sync::mpsc::unbounded_channel(), shared.clone());
+                let mut resumed = None;
                 let handler = Handler::<ExtIdleNotificationV1>::new(move |event| {
                     let mut times = times.lock();
                     if matches!(event, Event::Resumed) {
-                        times.input = Some(Instant::now());
+                        resumed = Some(Instant::now());
+                    } else if let Some(input) = resumed.take().filter(|at| at.elapsed() < BRIEF) {
+                        times.input = Some(input);
                         if times.asked.elapsed() > ATTENTION {
                             let _ = doze.send(());
                         }

@@ -127,7 +127,8 @@ impl Daemon {
         let mut engines = self.engines.borrow_mut();
         // A new login on the same display has a new cookie.
         engines.retain(|_, engine| !engine.is_disconnected());
-        let engine = engines.entry([session.display(), session.bus_address()]);
+        let bus = session.bus_address().and_then(|address| Some(address.split(",guid=").next()?.into()));
+        let engine = engines.entry([session.display(), bus]);
         Ok(engine
             .or_insert_with(|| {
                 Engine::new(

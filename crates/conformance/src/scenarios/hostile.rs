@@ -99,8 +99,9 @@ fn input_past_a_limit_is_refused_within_bounds(stage: &Stage) -> Result<()> {
     ] {
         client.attempt(tool, arguments)?.refused("invalid_argument")?;
     }
-    let _ = client.begin("type_text", json!({"text": "a".repeat(97 << 20)}));
-    client.process.wait(patience::call())?;
+    let too_long = client.attempt("type_text", json!({"text": "a".repeat(97 << 20)}));
+    ensure!(too_long.is_err_and(|error| format!("{error:#}").contains("-32600")));
+    client.call("list_windows", json!({}))?;
     app.ensure_no_input()
 }
 

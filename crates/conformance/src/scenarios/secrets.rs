@@ -19,6 +19,7 @@ scenarios! {
     a_password_stays_in_its_field(Chromium),
     a_password_stays_in_its_field(Firefox),
     a_password_never_passes_the_clipboard: Disposable,
+ a_reveal_is_masked_with_no_earlier_tree,
 }
 
 /// The login page has it too.
@@ -80,10 +81,8 @@ fn a_password_stays_in_its_field(stage: &Stage, toolkit: Toolkit) -> Result<()> 
     let typing = json!({"tool": "type_text", "arguments": {"element_index": field, "text": " Typed-b52e"}});
     stage.call("do_steps", json!({"steps": [typing], "include_tree": true}))?;
     app.expect_value("Password", "Set-71d0 Typed-b52e")?;
-    if !matches!(toolkit, Gtk4) {
-        app.call("click", json!({"name": "Show", "role": "check box"}))?;
-    }
-    if !matches!(toolkit, Gtk4) && stage.desktop.lacks_capture().is_none() {
+    app.call("click", json!({"name": "Show", "role": "check box"}))?;
+    if stage.desktop.lacks_capture().is_none() {
         eventually(|| app.call("screenshot", json!({}))?.mentioning("masked"))?;
     }
     look_everywhere(stage, &app, field)?;
@@ -102,5 +101,16 @@ fn a_password_never_passes_the_clipboard(stage: &Stage) -> Result<()> {
         .into_iter()
         .filter(|key| key["modifiers"] == json!(["ctrl"]) && key["key"] == "v");
     ensure!(pastes.count() == 0, "it was pasted");
-    Ok(())
+    app.call("click", json!({"name": "Show"}))?;
+    app.call("press_key", json!({"key": "Ctrl+A"}))?;
+    app.call("type_text", json!({"name": "Password", "text": "x"}))?;
+    app.refuses("press_key", json!({"key": "Ctrl+C"}), "denied").map(drop)
+}
+
+fn a_reveal_is_masked_with_no_earlier_tree(stage: &Stage) -> Result<()> {
+    let app = login_form(stage, Gtk3)?;
+    app.call("click", json!({"name": "Show"}))?;
+    app.expect_value("Show", true)?;
+    app.call("screenshot", json!({}))?.mentioning("masked")?;
+    app.call("find", json!({"query": "Prefilled"}))?.with(json!({"total": 0})).map(drop)
 }

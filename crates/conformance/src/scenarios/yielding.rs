@@ -18,6 +18,8 @@ scenarios! {
     our_own_input_is_not_the_persons: Person,
     two_agents_never_interleave,
     a_kept_button_keeps_the_turn,
+ a_look_leaves_anothers_key_down,
+ a_batch_gives_way_between_steps: Person,
 }
 
 fn start_typist(stage: &Stage, app: &App) -> Result<Rc<Process>> {
@@ -118,4 +120,34 @@ fn a_kept_button_keeps_the_turn(stage: &Stage) -> Result<()> {
     other.reply(key)?.succeeded()?;
     app.expect(json!({"event": "release"}))?;
     app.expect(json!({"event": "key", "key": "F9"})).map(drop)
+}
+
+fn a_look_leaves_anothers_key_down(stage: &Stage) -> Result<()> {
+    let app = App::canvas(stage)?;
+    let holder = stage.new_client()?;
+    holder.begin("press_key", json!({"key": "Shift_L", "hold_ms": 20_000}))?;
+    app.expect_value("held", 1)?;
+    stage.call("pointer", json!({"action": "position"}))?;
+    stage.call("do_steps", json!({"steps": [{"tool": "list_windows"}]}))?;
+    app.sync()?;
+    ensure!(app.value("held") == 1);
+    Ok(())
+}
+
+fn a_batch_gives_way_between_steps(stage: &Stage) -> Result<()> {
+    let app = App::form(stage)?;
+    let steps = [
+        json!({"tool": "type_text", "arguments": {"name": "Name", "text": "One"}}),
+        json!({"tool": "wait_for", "arguments": {"condition": "element", "query": "Late-comer", "timeout_ms": 40_000}}),
+        json!({"tool": "type_text", "arguments": {"text": "Two"}}),
+    ];
+    let batch = stage.client()?.begin("do_steps", json!({"steps": steps}))?;
+    app.expect_value("Name", "One")?;
+    start_typist(stage, &app)?;
+    app.command("insert", json!({"name": "Late-comer"}))?;
+    stage
+        .client()?
+        .reply(batch)?
+        .with(json!({"error": "human_active", "failed_step": 3, "input_sent": "some"}))?;
+    app.expect_value("Name", "One")
 }

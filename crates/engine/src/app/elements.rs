@@ -70,7 +70,7 @@ impl Call {
             .unwrap_or_else(|| self.engine.counters.elements.next());
         elements.indices.insert(node.object.clone(), index);
         if node.is_secret() {
-            self.watch_for_reveal(index, read.window.id);
+            self.watch_for_reveal(index, read.window.id, node);
         }
         elements.entries.insert(index, entry);
         if elements.entries.len() > MOST_REMEMBERED {

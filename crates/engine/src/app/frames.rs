@@ -232,7 +232,12 @@ impl Call {
         if tree.nodes.first().is_none_or(|root| root.object != roots[0]) {
             bail!(NotFound, "window {} closed while it was being read", window.id);
         }
-        Ok(WindowTree { window: window.clone(), tree })
+        let read = WindowTree { window: window.clone(), tree };
+        // An index is what has a field masked in pictures if it is revealed.
+        for at in (0..read.tree.nodes.len()).filter(|&at| read.tree.nodes[at].is_secret()) {
+            self.index_of(&read, at);
+        }
+        Ok(read)
     }
 
     async fn once_ready(
@@ -306,8 +311,9 @@ impl Call {
         all.into_iter().find(|top| top.object == frame)
     }
 
-    pub async fn is_only_top_level(&self, window: &Window) -> bool {
-        matches!(tokio::time::timeout(GLANCE, self.top_levels_of(window)).await, Ok(Ok((_, all))) if all.len() == 1)
+    pub async fn count_top_levels(&self, window: &Window) -> Option<usize> {
+        let (frame, all) = tokio::time::timeout(GLANCE, self.top_levels_of(window)).await.ok()?.ok()?;
+        Some(all.iter().filter(|top| top.object == frame || !top.is_popup()).count())
     }
 
     pub async fn is_dialog(&self, window: &Window) -> bool {

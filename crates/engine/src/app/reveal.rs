@@ -38,7 +38,7 @@ impl Call {
 
     /// Returns whether anything may have moved.
     pub async fn scroll_to(&self, element: &Element, around: &Surroundings) -> Result<bool> {
-        self.may_act()?;
+        self.take_lease().await?;
         let mut scrolled = element.node.object.scroll_into_view().await.is_ok();
         if !scrolled {
             for clipper in &around.clippers {

@@ -79,6 +79,12 @@ impl Devices {
         !self.held.borrow().is_empty()
     }
 
+    /// Whether something is down besides the buttons that are kept between calls.
+    pub fn is_mid_gesture(&self) -> bool {
+        let held = self.held.borrow();
+        !held.keys.is_empty() || held.buttons.len() > self.kept.borrow().len()
+    }
+
     pub fn is_kept_by_other_than(&self, client: &str) -> bool {
         self.kept.borrow().iter().any(|kept| kept.client != client)
     }
@@ -168,6 +174,7 @@ impl Call {
             if let PointerEvent::Move(point) = event {
                 *point = monitors.to_compositor(*point);
                 devices.last_position.set(Some(*point));
+                self.guards.has_pointed.set(true);
             }
         }
         let buttons = || {

@@ -45,7 +45,7 @@ pub async fn read_text(clipboard: &dyn Clipboard, types: &[String]) -> Result<Op
 async fn everything_on(clipboard: &dyn Clipboard) -> Result<Content> {
     let (mut content, mut total) = (Content::new(), 0);
     // GTK 3 offers this X11 request as a type, and never answers it.
-    for mime_type in clipboard.types().await?.into_iter().filter(|offered| offered != "SAVE_TARGETS") {
+    for mime_type in public_types(clipboard).await?.into_iter().filter(|offered| offered != "SAVE_TARGETS") {
         match clipboard.read(&mime_type).await {
             Ok(data) => {
                 total += data.len();

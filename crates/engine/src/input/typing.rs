@@ -161,12 +161,26 @@ impl<'a> Typing<'a> {
                 self.by_keys(end).await?;
             } else {
                 self.require_focus().await?;
+                if self.typed > 0 && self.is_in_secret_field().await {
+                    let rest = Text::new(&String::from_iter(run))?;
+                    Pasting::Never
+                        .check(call, self.window, &rest)
+                        .await
+                        .map_err(|cause| self.stopped(cause))?;
+                    self.by_keys(end).await?;
+                    continue;
+                }
                 call.paste(&String::from_iter(run), self.window).await?;
                 self.typed = end;
                 self.last_reaction = Instant::now();
             }
         }
         Ok("paste")
+    }
+
+    async fn is_in_secret_field(&self) -> bool {
+        let Some(window) = self.window else { return false };
+        self.call.focused_field(window).await.is_some_and(|field| field.node.is_secret())
     }
 
     async fn by_keys(&mut self, end: usize) -> Result<()> {

@@ -2,16 +2,24 @@
 
 use std::collections::HashSet;
 
-use accessibility::{Role, Scope};
-use model::{Code, Rect, Result, Window, WindowId};
+use accessibility::{Node, Role, Scope};
+use model::{Code, Keysym, Rect, Result, Window, WindowId, bail, error};
 use tokio::time::timeout;
 
+use super::policy::shows_denied;
 use crate::app::GLANCE;
 use crate::call::Call;
 use crate::target::footprint;
 
 /// Each is asked about for every picture.
 const MOST_SECRET_FIELDS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct SecretField {
+    window: WindowId,
+    /// It has not been seen to show dots since its window's last input. If it then does not answer, the window is masked.
+    may_show: bool,
+}
 
 impl Call {
     /// Where the desktop tells no positions, the window in front can still be found.
@@ -45,66 +53,101 @@ impl Call {
         Ok(areas)
     }
 
-    /// For a picture of the screen, or of one window with nothing over it.
+    pub async fn denied_parts(&self) -> Result<Vec<Rect>> {
+        if self.guards.is_persons.get() || !self.policed_windows().await?.iter().any(shows_denied) {
+            return Ok(Vec::new());
+        }
+        let windows = self.placed_windows().await?;
+        Ok(self.denied_areas(&windows).await?.into_iter().map(|(_, area)| area).collect())
+    }
+
+    /// For a picture of the screen, or else of one window's own pixels.
     pub async fn areas_to_mask(&self, alone: Option<&Window>) -> Result<Vec<Rect>> {
         if self.guards.is_persons.get() {
             return Ok(Vec::new());
         }
-        let mut areas = Vec::new();
-        if alone.is_none() && self.policed_windows().await?.iter().any(|window| window.denied) {
-            let windows = self.placed_windows().await?;
-            areas.extend(self.denied_areas(&windows).await?.into_iter().map(|(_, area)| area));
+        let windows = self.policed_windows().await?;
+        let mut areas = if alone.is_none() { self.denied_parts().await? } else { Vec::new() };
+        let (fields, mut seen) = (&self.engine.safety.secret_fields, HashSet::new());
+        if self.capabilities.windows.is_ok() {
+            fields.borrow_mut().retain(|_, field| windows.iter().any(|window| window.id == field.window));
         }
-        let mut seen = HashSet::new();
-        let fields = &self.engine.safety.secret_fields;
         let mut unseen = || {
             fields
                 .borrow()
                 .iter()
-                .map(|(index, window)| (*index, *window))
+                .map(|(index, field)| (*index, *field))
                 .find(|(index, _)| seen.insert(*index))
         };
-        while let Some((index, window)) = unseen() {
-            if alone.is_some_and(|pictured| pictured.id != window) {
-                continue;
-            }
-            match timeout(GLANCE, self.revealed_part(index, alone.is_some())).await {
-                Ok(Ok(area)) => areas.extend(area),
-                Ok(Err(error)) if error.code == Code::StaleElement => {
-                    fields.borrow_mut().remove(&index);
-                    let _ = timeout(GLANCE, self.find_secret_fields(window)).await;
-                }
-                _ => {}
+        while let Some((index, field)) = unseen() {
+            let is_pictured = |window: &&Window| {
+                window.id == field.window
+                    && !window.denied
+                    && alone.map_or(window.visible, |alone| alone.id == window.id)
+            };
+            let Some(window) = windows.iter().find(is_pictured) else { continue };
+            let look = timeout(GLANCE, self.revealed_part(index, window))
+                .await
+                .unwrap_or(Err(error!(Timeout, "silent")));
+            match look {
+                Ok(area) => areas.extend(area),
+                Err(_) if !field.may_show => {}
+                Err(_) => areas.push(window.bounds.unwrap_or(self.monitors().await?.desktop())),
             }
         }
         Ok(areas)
     }
 
-    pub fn watch_for_reveal(&self, index: u64, window: WindowId) {
+    pub fn watch_for_reveal(&self, index: u64, window: WindowId, node: &Node) {
         let mut fields = self.engine.safety.secret_fields.borrow_mut();
-        fields.insert(index, window);
+        fields.insert(index, SecretField { window, may_show: node.role != Role::PasswordText });
         if fields.len() > MOST_SECRET_FIELDS {
             fields.pop_first();
         }
     }
 
-    /// A field that has gone may have been replaced by one that shows its text.
-    async fn find_secret_fields(&self, window: WindowId) -> Result<()> {
-        let read = self.read_window_now(&self.window(window).await?, Scope::InView).await?;
-        for at in (0..read.tree.nodes.len()).filter(|&at| read.tree.nodes[at].is_secret()) {
-            self.index_of(&read, at);
+    /// Any input could be what reveals one.
+    pub fn doubt_secret_fields(&self) {
+        let subject = self.subject.borrow().as_ref().map(|window| window.id);
+        for field in self.engine.safety.secret_fields.borrow_mut().values_mut() {
+            field.may_show |= subject.is_none_or(|subject| subject == field.window);
         }
-        Ok(())
     }
 
-    async fn revealed_part(&self, index: u64, is_pictured: bool) -> Result<Option<Rect>> {
-        let field = self.element(index).await?;
-
-        if field.node.role == Role::PasswordText || !(is_pictured || field.window.visible) {
+    async fn revealed_part(&self, index: u64, window: &Window) -> Result<Option<Rect>> {
+        let field = match self.element(index).await {
+            Err(error) if error.code == Code::StaleElement => {
+                // Reading the window watches whatever field has taken its place.
+                self.read_window_now(window, Scope::InView).await?;
+                self.engine.safety.secret_fields.borrow_mut().remove(&index);
+                return Ok(None);
+            }
+            field => field?,
+        };
+        self.watch_for_reveal(index, window.id, &field.node);
+        if field.node.role == Role::PasswordText {
             return Ok(None);
         }
         let shown = async { self.shown_part(&field, &self.surroundings(&field).await?).await };
         let anywhere = field.window.bounds.unwrap_or(self.monitors().await?.desktop());
         Ok(shown.await.unwrap_or(Some(anywhere)))
+    }
+
+    /// A field that shows dots cannot be copied from, and one that shows its secret must not be.
+    pub async fn require_no_copy(&self, symbols: &[Keysym], window: &Window) -> Result<()> {
+        use Keysym as Key;
+        let has = |any: &[Key]| symbols.iter().any(|symbol| any.contains(symbol));
+        let copies = has(&[Key::XF86_Copy, Key::XF86_Cut])
+            || (has(&[Key::Control_L, Key::Control_R]) && has(&[Key::c, Key::x, Key::Insert]))
+            || (has(&[Key::Shift_L, Key::Shift_R]) && has(&[Key::Delete]));
+        let holds_secrets =
+            self.engine.safety.secret_fields.borrow().values().any(|field| field.window == window.id);
+        if copies
+            && holds_secrets
+            && self.focused_field(window).await.is_some_and(|field| field.node.is_secret())
+        {
+            bail!(Denied, "a secret is never copied to the clipboard");
+        }
+        Ok(())
     }
 }

@@ -29,7 +29,7 @@ pub struct Safety {
     /// The names of the program behind each window.
     programs: RefCell<HashMap<WindowId, Vec<String>>>,
     /// The indices of fields that hold secrets.
-    secret_fields: RefCell<BTreeMap<u64, WindowId>>,
+    secret_fields: RefCell<BTreeMap<u64, masks::SecretField>>,
 }
 
 /// What they keep for one call.
@@ -41,6 +41,10 @@ pub struct Guards {
     pub may_restart: Cell<bool>,
     /// Once the action has happened, nothing turns it into a failure.
     pub is_done: Cell<bool>,
+    /// A denied window has been listed, so pixels from earlier in the call cannot be masked by where it is now.
+    pub saw_denied: Cell<bool>,
+    /// The pointer is where this call put it.
+    pub has_pointed: Cell<bool>,
     sees_desktop: Cell<bool>,
     yielding: yielding::Turn,
 }

@@ -36,6 +36,10 @@ fn is_closed(policy: &Policy) -> bool {
     denies(policy, &[])
 }
 
+pub fn shows_denied(window: &Window) -> bool {
+    window.denied && (window.visible || window.previewed)
+}
+
 /// The program, and for a script its own name too.
 fn programs_of(pid: u32) -> Vec<String> {
     let program =
@@ -66,6 +70,7 @@ impl Call {
         };
         let verdicts: Vec<_> = windows.iter().map(is_denied).collect();
         windows.iter_mut().zip(verdicts).for_each(|(window, denied)| window.denied = denied);
+        self.guards.saw_denied.update(|saw| saw || windows.iter().any(shows_denied));
     }
 
     /// A policy that names applications cannot be kept on a desktop that lists no windows.
@@ -108,8 +113,7 @@ impl Call {
 
     pub async fn require_permitted_at(&self, points: &[Point]) -> Result<()> {
         let closed = is_closed(&self.settings.policy);
-        if self.guards.is_persons.get()
-            || !(closed || self.policed_windows().await?.iter().any(|window| window.denied))
+        if self.guards.is_persons.get() || !(closed || self.policed_windows().await?.iter().any(shows_denied))
         {
             return Ok(());
         }
@@ -136,13 +140,11 @@ impl Call {
     }
 
     pub(super) async fn require_permitted_under_pointer(&self) -> Result<()> {
-        if !is_closed(&self.settings.policy)
-            && self.policed_windows().await?.iter().all(|window| !window.denied)
-        {
+        if !is_closed(&self.settings.policy) && !self.policed_windows().await?.iter().any(shows_denied) {
             return Ok(());
         }
         match self.pointer_position().await? {
-            (Some(point), is_certain) if is_certain || self.sent.get() != crate::InputSent::None => {
+            (Some(point), is_certain) if is_certain || self.guards.has_pointed.get() => {
                 self.require_permitted_at(&[point]).await
             }
             _ => bail!(Denied, "the pointer could be over what the policy denies; give x and y"),

@@ -22,6 +22,8 @@ const LISTEN_FOR: Duration = Duration::from_millis(120);
 pub struct Seat {
     sending: Cell<usize>,
     ours_until: Cell<Option<Instant>>,
+    /// On a busy machine, input that lags at all can lag for much longer than usual.
+    echoes_until: Cell<Option<Instant>>,
     persons_last: Cell<Option<Instant>>,
 }
 
@@ -41,6 +43,7 @@ impl Drop for Sending<'_> {
         let Self(seat, lag) = self;
         seat.sending.update(|count| count - 1);
         seat.ours_until.update(|until| until.max(Some(Instant::now() + *lag)));
+        seat.echoes_until.update(|until| until.max(Some(Instant::now() + *lag * 8)));
     }
 }
 
@@ -78,7 +81,8 @@ impl Call {
     pub async fn in_the_persons_pause(&self, deed: impl AsyncFn() -> Result<Reply>) -> Result<Reply> {
         self.guards.yielding.deadline.set(None);
         loop {
-            self.guards.may_restart.set(true);
+            // A batch is one action, so its later steps are already under way.
+            self.guards.may_restart.set(self.sent.get() == crate::InputSent::None);
             let outcome = deed().await;
             let has_sent_nothing = self.guards.may_restart.replace(false);
             if !(self.guards.yielding.wants_restart.take() && has_sent_nothing && outcome.is_err()) {
@@ -92,7 +96,7 @@ impl Call {
         self.may_act()?;
         let (engine, settings, turn) = (&self.engine, &self.settings.yielding, &self.guards.yielding);
         // A gesture is finished, since letting go half way would drop something in the wrong place.
-        if !settings.enabled || engine.presence().is_none() || engine.devices.is_holding() {
+        if !settings.enabled || engine.presence().is_none() || engine.devices.is_mid_gesture() {
             return Ok(());
         }
         self.listen_if_due().await;
@@ -100,10 +104,11 @@ impl Call {
         let Some(first) = engine.persons_input_within(quiet).await else { return Ok(()) };
         let deadline = turn.deadline.get().unwrap_or(Instant::now() + millis(settings.wait_ms));
         turn.deadline.set(Some(deadline));
-        let (is_under_way, before) = (self.is_under_way(), self.recent_windows().await?);
+        // After the person's input the caret could be anywhere. But one event soon after ours may be a late echo.
+        let may_be_echo =
+            |last: Instant| last <= first + VIGIL && Some(first) < engine.safety.seat.echoes_until.get();
         while let Some(last) = engine.persons_input_within(quiet).await {
-            // One event alone may be a late echo of ours. After more, the caret could be anywhere.
-            if Instant::now() >= deadline || (is_under_way && last > first + VIGIL) {
+            if Instant::now() >= deadline || (self.is_under_way() && !may_be_echo(last)) {
                 return Err(human_active());
             }
             sleep(VIGIL).await;
@@ -111,9 +116,6 @@ impl Call {
         }
         if self.guards.may_restart.get() {
             turn.wants_restart.set(true);
-            return Err(human_active());
-        }
-        if is_under_way && *before != *self.windows_if_known().await? {
             return Err(human_active());
         }
         Ok(())
@@ -156,14 +158,13 @@ impl Call {
         if self.guards.is_persons.get() || events.iter().all(is_release) {
             return Ok(());
         }
-        let seen = self.engine.safety.seat.persons_last.get();
-        self.yield_to_person().await?;
+        if self.engine.devices.is_holding() {
+            self.may_act()?
+        } else {
+            self.yield_to_person().await?
+        }
         if matches!(events.first(), Some(PointerEvent::Move(_))) {
             return Ok(());
-        }
-        // The pointer may no longer be where this action put it.
-        if seen != self.engine.safety.seat.persons_last.get() && self.is_under_way() {
-            return Err(human_active());
         }
         self.require_permitted_under_pointer().await
     }

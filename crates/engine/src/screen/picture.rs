@@ -31,13 +31,16 @@ impl Call {
     pub async fn picture(&self, subject: Subject, shots: Option<Vec<Shot>>, cursor: bool) -> Result<Picture> {
         let monitors = self.monitors().await?;
         let mut shots = shots.filter(|shots| {
-            !cursor && shots.iter().map(|shot| shot.bounds).eq(monitors.iter().map(|(_, bounds)| bounds))
+            !cursor
+                && !self.guards.saw_denied.get()
+                && shots.iter().map(|shot| shot.bounds).eq(monitors.iter().map(|(_, bounds)| bounds))
         });
         let on_screen = |area: Rect| {
             area.intersection(monitors.desktop()).ok_or_else(|| {
                 error!(InvalidArgument, "{area} is outside the desktop, which is {}", monitors.desktop())
             })
         };
+        let mut has_own_pixels = false;
         let (area, scale, window) = match subject {
             Subject::Screen => (monitors.desktop(), 1.0, None),
             Subject::Monitor(area) => (area, 1.0, None),
@@ -52,20 +55,22 @@ impl Call {
                     Err(covered) => {
                         let frame =
                             route(&self.capabilities.capture)?.window(&window).await?.ok_or(covered)?;
-                        shots = Some(vec![Shot { bounds, frame }]);
+                        (shots, has_own_pixels) = (Some(vec![Shot { bounds, frame }]), true);
                         bounds
                     }
                 };
                 (area, 1.0, Some((window, bounds)))
             }
         };
-        let alone = window.as_ref().map(|(window, _)| window);
+        let alone = window.as_ref().map(|(window, _)| window).filter(|_| has_own_pixels);
         let mut masked = self.areas_to_mask(alone).await?;
         let mut shots =
             if let Some(shots) = shots { shots } else { Watcher::start(self, cursor).await?.finish() };
         // A window may have opened or moved meanwhile.
         self.forget_windows();
-        masked.extend(self.areas_to_mask(alone).await?);
+        if alone.is_none() {
+            masked.extend(self.denied_parts().await?);
+        }
         masked = masked.into_iter().filter_map(|mask| mask.intersection(area)).collect();
         masked.sort_by_key(|mask| (mask.x, mask.y, mask.width, mask.height));
         masked.dedup();

@@ -118,9 +118,15 @@ impl Call {
 
     async fn narrow_down(&self, window: &Window, sizes: &[Size], desktop: Rect) -> Result<Rect> {
         // It may move the focus, which must not happen in the middle of someone's typing.
+        let had_lease = self.lease.borrow().is_some();
+        self.require_permitted(window)?;
         self.take_lease().await?;
+        self.yield_to_person().await?;
         let area =
             self.monitors().await?.to_desktop(route(&self.capabilities.windows)?.locate(window).await?);
+        if !had_lease {
+            self.end_action().await;
+        }
         self.mark_unsettled();
         self.settle().await?;
         let edges = self.edges(desktop).await?;

@@ -51,6 +51,9 @@ impl Tool for PressKey {
     async fn run(&self, call: &Call) -> Result<Reply> {
         let Chord(symbols) = self.key.parse()?;
         let window = focus(call, &self.window, Input::Key).await?;
+        if let Some(window) = &window {
+            call.require_no_copy(&symbols, window).await?;
+        }
         let keys = call.keys_for(&symbols).await?;
         for pressed in 0..self.repeat.unwrap_or(1) {
             // Without a window named, a chord such as Alt+Tab is meant to move the focus.

@@ -11,7 +11,6 @@ pub struct CompleteInteraction {}
 impl Tool for CompleteInteraction {
     const NAME: &str = "complete_interaction";
     const EFFECT: Effect = Effect::Configures;
-    const SEES_DESKTOP: bool = false;
 
     fn is_offered(settings: &Settings) -> bool {
         settings.tools.complete_interaction

@@ -73,7 +73,7 @@ impl Courier {
             }
             field.node.object.conceal();
             (field.node.concealed, field.node.value) = (true, None);
-            call.watch_for_reveal(*index, field.window.id);
+            call.watch_for_reveal(*index, field.window.id, &field.node);
             super::value::text::set(call, field, secret).await
         };
         call.perform(deed).await

@@ -78,6 +78,7 @@ async fn save_in_nautilus(
     call.press_in(dialog, &[Keysym::Control_L, Keysym::l]).await?;
     settle().await?;
     text::set(call, field_in(call, dialog).await?, &folder).await?;
+    call.sending();
     call.press_in(dialog, &[Keysym::Return]).await?;
     settle().await?;
     if call.focused_field(dialog).await.is_none_or(|field| field.node.value != old_name) {
@@ -114,6 +115,7 @@ pub async fn upload(call: &Call, button: Element, path: &str) -> Result<Reply> {
     call.settle().await?;
 
     enter_path(call, &call.window(dialog.id).await?, path).await?;
+    call.sending();
     call.mark_unsettled();
     call.settle().await?;
     call.press_in(&dialog, &[Keysym::Return]).await?;
