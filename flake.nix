@@ -27,16 +27,33 @@
         nixpkgs.lib.genAttrs systems (
           system: output nixpkgs.legacyPackages.${system} self.packages.${system}
         );
+      applianceFor =
+        pkgs:
+        nixpkgs.lib.nixosSystem {
+          inherit pkgs;
+          modules = [ ./appliance/machine.nix ];
+        };
     in
     {
-      nixosModules.default = ./nixos;
+      nixosModules = {
+        default = ./nixos;
+        appliance = ./appliance;
+      };
+      nixosConfigurations.appliance = applianceFor nixpkgs.legacyPackages.x86_64-linux;
       homeModules.default = ./home-manager;
       overlays.default = final: _: { computer-use = final.callPackage ./package.nix { }; };
 
       packages = forEachSystem (
-        pkgs: own: {
+        pkgs: own:
+        let
+          inherit ((applianceFor pkgs).config.system) build;
+        in
+        {
           default = own.computer-use;
           computer-use = pkgs.callPackage ./package.nix { };
+          appliance-vm = pkgs.callPackage ./appliance/run-vm.nix { inherit (build) vm; };
+          appliance-disk = build.images.qemu-efi;
+          appliance-container = pkgs.callPackage ./appliance/container.nix { inherit (own) computer-use; };
         }
       );
 

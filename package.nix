@@ -70,9 +70,10 @@ rustPlatform.buildRustPackage {
 
   postInstall = ''
     install -Dm644 -t $out/lib/systemd/user data/systemd/*
+    install -Dm644 -t $out/lib/systemd/system data/systemd-system/*
     install -Dm644 -t $out/share/applications data/applications/*
     install -Dm644 -t $out/lib/udev/rules.d data/udev/*
-    substituteInPlace $out/lib/systemd/user/*.service $out/share/applications/* \
+    substituteInPlace $out/lib/systemd/*/*.service $out/share/applications/* \
       --replace-fail @program@ $out/bin/computer-use
 
     mkdir -p $out/share/computer-use

@@ -80,6 +80,10 @@ let
     ];
   ownExtensions = home { } { dconf.settings."org/gnome/shell".enabled-extensions = [ "mine" ]; };
 
+  withDesktops = desktops: system { inherit desktops; } { };
+  desk.tokenFile = "/run/secrets/token";
+  oneDesktop = withDesktops { work = desk; };
+
   claims = {
     "one line gives the socket and AT-SPI" =
       plain.systemd.user.sockets.computer-use.wantedBy == [ "sockets.target" ]
@@ -110,6 +114,21 @@ let
         services.pipewire.enable = lib.mkForce false;
       }
     );
+
+    "a declared desktop stays on loopback, behind the firewall" =
+      oneDesktop.systemd.services."computer-use-http@work".environment.HTTP_OPTIONS == "127.0.0.1:8765"
+      && oneDesktop.networking.firewall.allowedTCPPorts == [ ]
+      && !refusesNaming "desktops" oneDesktop;
+    "two desktops cannot share a port" = refusesNaming "desktops" (withDesktops {
+      one = desk;
+      two = desk;
+    });
+    "a desktop's name must suit a user" = refusesNaming "desktops" (withDesktops {
+      "My desk" = desk;
+    });
+    "a token in the store is refused" = refusesNaming "desktops" (withDesktops {
+      work.tokenFile = "${builtins.storeDir}/token";
+    });
 
     "a value out of range is rejected" = rejects { image.quality = 101; };
     "an unknown key is rejected" = rejects { image.qualty = 50; };

@@ -13,6 +13,7 @@ in
   imports = [
     ./desktop.nix
     ./input.nix
+    ./private-desktops.nix
   ];
 
   options.services.computer-use = shared.options;

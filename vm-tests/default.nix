@@ -21,6 +21,7 @@ in
 lib.mapAttrs' runTest (
   lib.mapAttrs (_: import ./desktop.nix) (import ./desktops.nix)
   // {
+    appliance = ./appliance.nix;
     home-manager = ./home-manager.nix;
     nix-run = ./nix-run.nix;
     unlisted-user = ./unlisted-user.nix;
