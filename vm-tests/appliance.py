@@ -18,11 +18,15 @@ def call(tool: str, **arguments: object) -> dict:
     return facts
 
 
+def windows_of(app: str) -> list[int]:
+    windows = call("list_windows")["windows"]
+    return [window["window_id"] for window in windows if app in window["app_id"].lower()]
+
+
 def launch(app: str, *files: str) -> int:
     call("launch_app", app=app, files=list(files))
-    call("wait_for", condition="window", app_id=app, timeout_ms=50000)
-    windows = call("list_windows")["windows"]
-    return next(window["window_id"] for window in windows if app in window["app_id"].lower())
+    retry(lambda _: bool(windows_of(app)))
+    return windows_of(app)[0]
 
 
 def wait_until_served() -> None:

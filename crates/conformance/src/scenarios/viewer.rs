@@ -152,13 +152,18 @@ fn nothing_stays_held_when_the_viewer_goes(stage: &Stage) -> Result<()> {
 
 fn a_terminal_shows_the_desktop_and_takes_over(stage: &Stage) -> Result<()> {
     let app = App::canvas(stage)?;
-    app.canvas_on_screen()?;
+    let (area, agent) = (app.canvas_on_screen()?, stage.new_client()?);
+    let path = [area.centre().pair(), area.corner().pair()];
+    let drag = agent.begin("drag", json!({"path": path, "duration_ms": 30_000}))?;
+    app.expect_value("held", 1)?;
     let person = Person::using(stage, |desktop| {
         let mut terminal = desktop.command(installed(&["foot"])?.as_os_str(), &[]);
         terminal.arg(&stage.program.path).args(["desktop", "watch", "default", "--terminal", "--control"]);
         Ok(terminal)
     })?;
     person.sees(app.colour)?;
+    agent.reply(drag)?.with(json!({"error": "human_active", "input_sent": "some"}))?;
+    app.expect_value("held", 0)?;
     app.command("paint", json!({"colour": NEW_COLOUR}))?;
     let shown = person.sees(NEW_COLOUR)?;
     agent_is_paused(&app)?;
