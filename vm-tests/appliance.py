@@ -1,3 +1,5 @@
+# The test driver provides the machines and its own functions.
+# ruff: noqa: F821
 import json
 import secrets
 import shlex
