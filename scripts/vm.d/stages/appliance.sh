@@ -22,7 +22,7 @@ install -m644 -t /etc/systemd/system /mnt/host/data/systemd-system/*
 # shellcheck disable=SC2154 # set by guest.sh
 sed -i "s|@program@|$program|" /etc/systemd/system/computer-use-*@.service
 systemctl --quiet enable "$desktop" "$server"
-trap 'journalctl --no-pager --lines 12 --unit "computer-use-*@agent"; systemctl --quiet disable --now "$desktop" "$server"' EXIT
+trap 'journalctl --no-pager --lines 12 --unit "$desktop" --unit "$server"; systemctl --quiet disable --now "$desktop" "$server"' EXIT
 
 check "the desktop starts" systemctl start "$desktop"
 check "without a token the server does not" eventually 60 systemctl is-failed "$server"
@@ -33,11 +33,11 @@ check "a wrong token is refused" prints 401 post /etc/machine-id list_windows '{
 check "a terminal is launched" call launch_app '{"app": "foot"}'
 eventually 60 call type_text '{"app_id": "foot", "text": "touch /var/tmp/typed ~/typed\n"}'
 check "what is typed there writes to the desktop's home" eventually 60 test -e "$home/typed"
-check "and nowhere else" fails ls /var/tmp/typed
+check "and not to the machine's /var/tmp" fails ls /var/tmp/typed
 check "the token is in no log or command line" is_in_no_log_or_command_line /etc/credstore/computer-use.token
 
 systemctl restart "$server"
-check "applications outlive the server" pgrep --count --uid computer-use-agent foot
+check "applications outlive the server" prints 1 pgrep --count --uid computer-use-agent foot
 systemctl kill --kill-whom main --signal KILL "$desktop"
 check "a crash ends them" eventually 60 fails pgrep --uid computer-use-agent foot
 check "and both units come back" eventually 120 call list_windows '{}'
