@@ -40,14 +40,46 @@ fn layered(files: &[PathBuf]) -> Result<Settings> {
             }
             read => read.map_err(|cause| wrong(&cause))?,
         };
-        // Each on its own first, so that an error names its file and line.
-        toml::from_str::<Settings>(&text)
+        let mut table: Table = text.parse().map_err(|cause| wrong(&cause))?;
+        if let Ok(defaults) = Table::try_from(Settings::default()) {
+            take_as_meant(&mut table, &defaults);
+        }
+        // Each on its own first, so that an error names its file.
+        table
+            .clone()
+            .try_into::<Settings>()
             .map_err(|cause| wrong(&cause))?
             .check()
             .map_err(|cause| wrong(&cause))?;
-        overlay(&mut merged, text.parse().map_err(|cause| wrong(&cause))?);
+        overlay(&mut merged, table);
     }
     merged.try_into().map_err(|cause| error!(InvalidSettings, "{cause}"))
+}
+
+/// Reads `"55"` for 55, `"PNG"` for `"png"` and one name for a list, going by each key's default.
+fn take_as_meant(table: &mut Table, defaults: &Table) {
+    for (key, value) in table {
+        let meant = match (&mut *value, defaults.get(key)) {
+            (Value::Table(inner), Some(Value::Table(defaults))) => {
+                take_as_meant(inner, defaults);
+                None
+            }
+            (Value::String(text), Some(Value::Integer(_) | Value::Float(_) | Value::Boolean(_))) => {
+                text.trim().to_lowercase().parse().ok()
+            }
+            (Value::String(text), Some(Value::Array(_))) => {
+                Some(text.split(',').map(str::trim).collect::<Vec<_>>().into())
+            }
+            (Value::String(text), Some(Value::String(usual))) => {
+                let is_choice = !usual.is_empty() && usual.bytes().all(|byte| byte.is_ascii_lowercase());
+                is_choice.then(|| text.trim().to_lowercase().into())
+            }
+            _ => None,
+        };
+        if let Some(meant) = meant {
+            *value = meant;
+        }
+    }
 }
 
 fn overlay(under: &mut Table, over: Table) {
@@ -109,8 +141,21 @@ mod tests {
     }
 
     #[test]
+    fn values_are_taken_as_people_write_them() {
+        let loose =
+            "[image]\nformat = 'JPG'\nquality = '55'\n[policy]\ndeny = 'Mail, Bank'\nread_only = 'True'";
+        let exact =
+            "[image]\nformat = 'jpeg'\nquality = 55\n[policy]\ndeny = ['Mail', 'Bank']\nread_only = true";
+        assert_eq!(read(&[loose]).unwrap(), read(&[exact]).unwrap());
+    }
+
+    #[test]
     fn errors_name_the_file_and_the_key() {
-        for (text, key) in [("[image]\nqualty = 1", "qualty"), ("[image]\nquality = 0", "image.quality")] {
+        for (text, key) in [
+            ("[image]\nqualty = 1", "qualty"),
+            ("[image]\nquality = 0", "image.quality"),
+            ("[image]\nquality = 'high'", "image.quality"),
+        ] {
             let message = read(&["", text]).unwrap_err().message;
             assert!(message.contains("1.toml") && message.contains(key), "{message}");
         }

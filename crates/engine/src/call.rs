@@ -112,6 +112,7 @@ impl Call {
         }
         self.find_owners(&mut windows).await;
         self.apply_policy(&mut windows);
+        self.engine.arrangement.note(&windows);
         self.listed.replace(Some((Instant::now(), windows.as_slice().into())));
         Ok(windows)
     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use accessibility::Registry;
 use async_trait::async_trait;
-use model::{Blocker, Capabilities, Presence, Result, Session, Settings, WindowId};
+use model::{Blocker, Capabilities, Presence, Result, Session, Settings};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -21,7 +21,7 @@ use crate::input::Devices;
 use crate::ocr::Reader;
 use crate::safety::{Entry, Page, Question, Safety};
 use crate::screen::Images;
-use crate::target::Places;
+use crate::target::{Arrangement, Places};
 use crate::wait::millis;
 use crate::{Caller, Counters, Definition, Held, InputSent, Object, Reply, tool_named};
 
@@ -88,12 +88,10 @@ pub struct Engine {
     pub(crate) devices: Devices,
     pub(crate) elements: RefCell<Elements>,
     pub(crate) frames: Frames,
-    /// The index of the field that last had the focus.
-    pub(crate) last_field: Cell<Option<u64>>,
-    /// The window whose tree was last waited for.
-    pub(crate) treeless: Cell<Option<WindowId>>,
+
     pub(crate) owners: Owners,
     pub(crate) places: Places,
+    pub(crate) arrangement: Arrangement,
     pub(crate) images: RefCell<Images>,
     pub(crate) reader: Rc<Reader>,
 }
@@ -113,10 +111,10 @@ impl Engine {
             devices: Devices::default(),
             elements: RefCell::default(),
             frames: Frames::default(),
-            last_field: Cell::default(),
-            treeless: Cell::default(),
+
             owners: Owners::default(),
             places: Places::default(),
+            arrangement: Arrangement::default(),
             images: RefCell::default(),
             reader: Rc::default(),
         })

@@ -131,6 +131,16 @@ fn key_named(name: &str) -> Option<Keysym> {
         "dot" => "period",
         "equals" => "equal",
         "backtick" | "backquote" => "grave",
+        "hyphen" => "minus",
+        "tilde" => "asciitilde",
+        "quote" => "apostrophe",
+        "numpadenter" | "kpenter" => "KP_Enter",
+        "volumeup" => "XF86AudioRaiseVolume",
+        "volumedown" => "XF86AudioLowerVolume",
+        // A browser's names for keys, which models know best.
+        code if code.len() == 4 && code.starts_with("key") => &code[3..],
+        code if code.len() == 6 && code.starts_with("digit") => &code[5..],
+        code if code.len() == 7 && code.starts_with("numpad") => &format!("KP_{}", &code[6..]),
         _ => &name.replace(' ', "_"),
     };
     let exact_then_any_case = [xkb::KEYSYM_NO_FLAGS, xkb::KEYSYM_CASE_INSENSITIVE];

@@ -135,7 +135,8 @@ fn pipewire_is(stage: &Stage, fault: Signal) -> Result<()> {
         signal(server, Signal::CONT)?;
     } else {
         // As the user's service manager would.
-        let restart = "setsid -f pipewire; until pw-cli info 0; do sleep 0.1; done; setsid -f wireplumber";
+        let restart =
+            "until timeout 2 pw-cli info 0; do setsid -f pipewire; sleep 0.3; done; setsid -f wireplumber";
         process::finish(Command::new("sh").args(["-c", restart]))?.exited_with(0)?;
     }
     eventually(|| stage.screen()?.find(crate::apps::NEW_COLOUR)).map(drop)

@@ -57,7 +57,7 @@ impl Call {
                 node.has(State::Focused) && node.has(State::Editable) && node.interfaces.text
             };
             // It is usually the same as last time, and asking that one spares a large tree.
-            if let Some(index) = self.engine.last_field.get()
+            if let Some(index) = self.engine.frames.last_field.get()
                 && let Ok(last) = self.element(index).await
                 && last.window.id == window.id
                 && is_it(&last.node)
@@ -66,7 +66,7 @@ impl Call {
             }
             let read = self.read_window_now(window, Scope::InView).await.ok()?;
             let field = self.indexed(&read, read.tree.nodes.iter().rposition(is_it)?);
-            self.engine.last_field.set(Some(field.index));
+            self.engine.frames.last_field.set(Some(field.index));
             Some(field)
         };
         tokio::time::timeout(GLANCE, look).await.ok()?

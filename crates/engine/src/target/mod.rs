@@ -12,6 +12,6 @@ pub use element::{Element, ElementTarget};
 pub use point::{PointTarget, Space};
 pub use region::Region;
 pub use search::Places;
-pub use stacking::{footprint, topmost_at, uncovered};
+pub use stacking::{Arrangement, footprint, topmost_at, uncovered};
 pub use terminal::is_terminal;
 pub use window::{WindowTarget, brief, details, is_named, means};

@@ -1,8 +1,10 @@
 //! Which window is in front, and bringing one there.
 
-use std::time::Duration;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
-use model::{Error, Point, Rect, Result, Window, WindowChange, bail, error, quoted};
+use model::{Error, Point, Rect, Result, Window, WindowChange, WindowId, bail, error, quoted};
 
 use super::brief;
 use crate::call::{Call, route};
@@ -10,6 +12,26 @@ use crate::wait::poll;
 
 /// An X11 window manager can be busy for seconds after the keymap has changed.
 const ACTIVATION: Duration = Duration::from_secs(5);
+
+/// Sway lists a window where it will be, and takes this long at most to put it there.
+const REARRANGING: Duration = Duration::from_millis(250);
+
+/// Which windows are where, and when that was last found to have changed.
+#[derive(Default)]
+pub struct Arrangement {
+    places: RefCell<Option<HashMap<WindowId, Option<Rect>>>>,
+    changed: Cell<Option<Instant>>,
+}
+
+impl Arrangement {
+    pub fn note(&self, windows: &[Window]) {
+        let now = windows.iter().map(|window| (window.id, window.bounds)).collect();
+        let before = self.places.replace(Some(now));
+        if before.is_some() && before != *self.places.borrow() {
+            self.changed.set(Some(Instant::now()));
+        }
+    }
+}
 
 pub fn footprint(window: &Window) -> Option<Rect> {
     window.decorated.or(window.bounds).filter(|_| window.visible)
@@ -55,6 +77,14 @@ impl Call {
                 "that part of window {} is not on screen; try activate_window or move_window", window.id
             ),
         }
+    }
+
+    pub async fn let_windows_come_to_rest(&self) -> Result<()> {
+        if self.engine.arrangement.changed.take().is_some_and(|changed| changed.elapsed() < REARRANGING) {
+            self.mark_unsettled();
+            self.settle().await?;
+        }
+        Ok(())
     }
 
     pub async fn change_window(&self, window: &Window, change: &WindowChange) -> Result<()> {

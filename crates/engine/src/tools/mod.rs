@@ -2,6 +2,7 @@
 
 mod batch;
 mod clipboard;
+mod drag;
 mod elements;
 mod health;
 mod journal;
@@ -35,7 +36,7 @@ pub static TOOLS: [Definition; 32] = [
     Definition::of::<trees::GetTreePage>(),
     Definition::of::<screenshot::Screenshot>(),
     Definition::of::<pointer::Click>(),
-    Definition::of::<pointer::Drag>(),
+    Definition::of::<drag::Drag>(),
     Definition::of::<pointer::Scroll>(),
     Definition::of::<keyboard::PressKey>(),
     Definition::of::<keyboard::TypeText>(),
