@@ -17,6 +17,8 @@ fn chords_are_read_as_people_write_them() {
         (&[" ", "Space"], vec![Keysym::space]),
         (&["cmd+shift+f5"], vec![Keysym::Super_L, Keysym::Shift_L, Keysym::F5]),
         (&["Super"], vec![Keysym::Super_L]),
+        (&["Ctrl+KeyA", "ControlLeft+a"], control(Keysym::a)),
+        (&["Numpad7", "kp_7"], vec![Keysym::KP_7]),
     ];
     for (spellings, symbols) in written {
         for spelling in spellings {
