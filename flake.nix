@@ -54,6 +54,7 @@
           appliance-vm = pkgs.callPackage ./appliance/run-vm.nix { inherit (build) vm; };
           appliance-disk = build.images.qemu-efi;
           appliance-container = pkgs.callPackage ./appliance/container.nix { inherit (own) computer-use; };
+          speech = pkgs.callPackage ./nix/speech.nix { };
         }
       );
 

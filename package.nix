@@ -12,25 +12,36 @@
 
   at-spi2-core,
   dbus,
+  ffmpeg-headless,
   sway-unwrapped,
   tesseract,
+  wireplumber,
   xwayland,
 
   # Tesseract's names. Each language adds its model to the closure.
   ocrLanguages ? [ "eng" ],
+  # For the tool listen, and for videos from the tool record.
+  withSpeech ? false,
+  withVideo ? false,
   # More packages whose programs are preferred to those on PATH.
   extraHelpers ? [ ],
 }:
 
 let
-  helpers = extraHelpers ++ [
-    at-spi2-core
-    dbus
-    sway-unwrapped
-    xwayland
-    (tesseract.override { enableLanguages = ocrLanguages; })
-    (callPackage ./nix/gsettings.nix { })
-  ];
+  helpers =
+    extraHelpers
+    ++ [
+      at-spi2-core
+      dbus
+      pipewire
+      sway-unwrapped
+      wireplumber
+      xwayland
+      (tesseract.override { enableLanguages = ocrLanguages; })
+      (callPackage ./nix/gsettings.nix { })
+    ]
+    ++ lib.optional withSpeech (callPackage ./nix/speech.nix { })
+    ++ lib.optional withVideo ffmpeg-headless;
 in
 rustPlatform.buildRustPackage {
   pname = "computer-use";

@@ -82,6 +82,16 @@ in
   };
 
   private_desktop = {
+    kind = {
+      description = "A private desktop's compositor; x11 is Xvfb with Openbox.";
+      default = "sway";
+      values = [
+        "sway"
+        "gnome"
+        "kwin"
+        "x11"
+      ];
+    };
     width = {
       description = "A private desktop's width in pixels.";
       default = 1280;
@@ -96,6 +106,25 @@ in
       description = "A private desktop's scale.";
       default = 1.0;
       range = between 0.5 4.0;
+    };
+    share_home = {
+      description = "Whether a private desktop's programs get the user's home and keyring.";
+      default = false;
+    };
+    max_count = {
+      description = "How many private desktops may run at once.";
+      default = 32;
+      range = between 0 4294967295;
+    };
+    min_free_memory_mb = {
+      description = "No private desktop starts while less memory is free.";
+      default = 256;
+      range = between 0 4294967295;
+    };
+    idle_stop_seconds = {
+      description = "How long a private desktop stays with no client and no application; 0 is for ever.";
+      default = 1800;
+      range = between 0 4294967295;
     };
   };
 
@@ -188,5 +217,18 @@ in
       description = "Whether to offer complete_interaction, which sends a notification.";
       default = false;
     };
+    record = {
+      description = "Whether to offer record, which takes a video or frames of the screen.";
+      default = false;
+    };
+    listen = {
+      description = "Whether to offer listen, which transcribes what the desktop plays.";
+      default = false;
+    };
+  };
+
+  listen.model = {
+    description = "A Whisper model's name on Hugging Face, or the absolute path of its folder.";
+    default = "openai/whisper-base";
   };
 }

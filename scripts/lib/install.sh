@@ -59,6 +59,11 @@ install_python_tools() {
   cp "$requirements" "$venv/"
 }
 
+# Reads Cargo's JSON messages, and prints where that program is.
+executable_named() {
+  grep -o "\"executable\":\"[^\"]*/$1\"" | cut -d '"' -f 4
+}
+
 # Usage: build_program dev|release. Prints the program's path, or COMPUTER_USE_PROGRAM if that is set.
 build_program() {
   if [ -n "${COMPUTER_USE_PROGRAM:-}" ]; then
@@ -66,6 +71,5 @@ build_program() {
     return
   fi
   cargo build --manifest-path "$repository/Cargo.toml" --locked --profile "$1" \
-    --message-format json-render-diagnostics |
-    grep -o '"executable":"[^"]*/computer-use"' | cut -d '"' -f 4
+    --message-format json-render-diagnostics | executable_named computer-use
 }

@@ -13,6 +13,7 @@ mod i3_ipc;
 mod keyring;
 mod kwin;
 mod layout;
+mod nested;
 mod niri;
 mod notification;
 mod pipewire;
@@ -30,6 +31,7 @@ mod transfer;
 mod wayland;
 mod x11;
 
+pub use crate::pipewire::hear;
 pub use keyring::unlock_keyring;
 pub use notification::notify;
 pub use presence::presence;

@@ -1,9 +1,9 @@
 //! Which desktop a client works on: the one named, else the login, else a private one.
 
-use desktops::{DEFAULT_NAME, Private, Running, Shape, find_login, own_session};
+use desktops::{DEFAULT_NAME, LOGIN_NAME, Private, find_login, own_session};
 use model::{Result, Session};
 
-/// Made once for a client. Whichever kind it is, the client never falls over to the other.
+/// Made once for a client, and changed only by the `desktop` tool: a client never falls over to another.
 #[derive(Clone)]
 pub enum Choice {
     Login(Session),
@@ -24,6 +24,13 @@ impl Choice {
         }
     }
 
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Login(_) => LOGIN_NAME,
+            Self::Private(desktop) => &desktop.name,
+        }
+    }
+
     /// The session, if having it takes no starting.
     pub fn existing(&self) -> Option<Session> {
         match self {
@@ -35,10 +42,7 @@ impl Choice {
     pub fn session(&self) -> Result<Session> {
         match self {
             Self::Login(session) => Ok(session.clone()),
-            Self::Private(desktop) => match desktop.running() {
-                Some(running) => Ok(running.session),
-                None => Ok(start(desktop, &crate::settings::load()?.private_desktop)?.session),
-            },
+            Self::Private(desktop) => Ok(crate::private::ensure_running(desktop)?.session),
         }
     }
 
@@ -48,9 +52,4 @@ impl Choice {
         (matches!(self, Self::Login(_)) && own.display().is_none())
             .then(|| find_login(&own).ok()?.map(Self::Login))?
     }
-}
-
-pub fn start(desktop: &Private, shape: &Shape) -> Result<Running> {
-    let (size, scale) = (format!("{}x{}", shape.width, shape.height), shape.scale.to_string());
-    desktop.start(crate::own_command(&["supervise", &desktop.name, "--size", &size, "--scale", &scale]))
 }

@@ -5,13 +5,14 @@ use std::os::unix::net::UnixListener;
 use std::path::Path;
 use std::time::Duration;
 
-use engine::{Caller, Effect, InputSent, Object, Reply, tool_named};
+use engine::{Caller, Desktop, Effect, InputSent, Object, Reply, tool_named};
 use model::{Context, Error, Result, Session, bail, error};
 use tokio::net::UnixStream;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::choice::Choice;
+use crate::switching;
 use crate::wire::{Greeting, Request, VERSION, Wire, Wish, socket_path};
 
 const GREETING: Duration = Duration::from_secs(10);
@@ -113,8 +114,34 @@ impl Client {
         Ok((wire, daemon.pid))
     }
 
+    /// Other calls wait meanwhile, so that none goes to the desktop that is being left.
+    async fn manage_desktops(&self, order: Result<Desktop>) -> Result<Reply> {
+        let mut choice = self.choice.lock().await;
+        let reply = switching::carry_out(order?, self, self.named.as_deref(), &mut choice).await?;
+        if let Some(session) = choice.as_ref().and_then(Choice::existing) {
+            // Attaching keeps it from being stopped as idle.
+            let _ = self.connect(&session).await;
+        }
+        Ok(reply)
+    }
+
+    /// A quick call on a desktop that need not be this client's. Nothing if it is not answered.
+    pub async fn consult(&self, session: Session, tool: &str, arguments: Object) -> Option<Reply> {
+        let asking = async {
+            let (mut wire, _) = reach(&session).await?;
+            let wish = Wish::Call { tool: tool.into(), arguments };
+            wire.send(&Request { session, caller: self.caller.clone(), wish }).await?;
+            wire.receive_reply().await
+        };
+        timeout(GREETING, asking).await.ok()?.ok()
+    }
+
     /// Dropping the future cancels the call.
     pub async fn call(&self, client_name: Option<&str>, tool: &str, arguments: Object) -> Reply {
+        if let Some(order) = Desktop::asked_by(tool, &arguments) {
+            let managed = self.manage_desktops(order).await;
+            return managed.unwrap_or_else(|error| Reply::failure(error, InputSent::None));
+        }
         let reply = self
             .exchange(client_name, tool, arguments)
             .await
@@ -193,7 +220,7 @@ async fn until_stopped(pid: u32) {
     }
 }
 
-async fn on_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn on_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.context("finding the desktop")?
 }
 

@@ -8,9 +8,11 @@ mod halt;
 mod http;
 mod logging;
 mod mcp;
+mod private;
 mod secret;
 mod settings;
 mod setup;
+mod switching;
 mod terminal;
 mod wire;
 

@@ -7,6 +7,8 @@ mod apps;
 mod benchmark;
 mod desktops;
 mod events;
+mod fleet;
+mod fleet_benchmark;
 mod geometry;
 mod patience;
 mod picture;
@@ -50,6 +52,9 @@ pub struct Options {
     /// Time the tools instead, and print the figures
     #[arg(long)]
     pub benchmark: bool,
+    /// Measure private desktops against their targets, and run no scenario
+    #[arg(long, conflicts_with_all = ["filters", "list", "require"])]
+    pub benchmark_desktops: bool,
     /// Multiply every deadline, for a slow machine
     #[arg(long, value_name = "FACTOR", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     pub patience: u32,

@@ -34,6 +34,9 @@ pub fn run(program: &Path, options: &Options) -> Result<bool> {
         Some(name) if !name.contains('/') => process::installed(&[name])?,
         _ => path::absolute(program)?,
     };
+    if options.benchmark_desktops {
+        return crate::fleet_benchmark::run(&Program::new(path, None));
+    }
     let desktop = desktops::open(options.require, &path);
     let program = Program::new(path, desktop.private_name());
 

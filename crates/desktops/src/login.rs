@@ -32,13 +32,13 @@ pub fn session_of(process: &Process) -> Option<Session> {
         .then(|| process.environ().ok().map(session_from))?
 }
 
-fn x_socket(display: &str) -> Option<String> {
+pub fn x_socket(display: &str) -> Option<String> {
     let number = display.strip_prefix("unix").unwrap_or(display).strip_prefix(':')?.split('.').next()?;
     Some(format!("/tmp/.X11-unix/X{number}"))
 }
 
 /// Whether a local X server listens; nothing for a display on another host.
-fn x_listens(display: &str) -> Option<bool> {
+pub fn x_listens(display: &str) -> Option<bool> {
     let path = x_socket(display)?;
     let is_abstract = || {
         SocketAddr::from_abstract_name(&path).and_then(|address| UnixStream::connect_addr(&address)).is_ok()

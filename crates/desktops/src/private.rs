@@ -1,29 +1,27 @@
 //! A private desktop, as those outside it see it.
 //!
-//! Its runtime folder holds all its sockets and one record, which its supervisor keeps locked. So the
-//! desktop is running exactly when that lock is held.
+//! Its runtime folder holds all its sockets. Whoever has that folder locked is starting, supervising or clearing
+//! the desktop. The supervisor also keeps a record there locked, exactly while the desktop can be used.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
-use model::settings::PrivateDesktop;
-use model::{Context, Result, Session, bail, error, quoted};
+use model::{Context, Result, Session, bail, quoted};
+use procfs::process::all_processes;
+use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
 
+use crate::Shape;
 use crate::folders::{Lock, make_private, state_folder};
-use crate::programs::first_line;
-use crate::sweep::sweep;
+use crate::login::session_of;
+use crate::site::PART_VARIABLE;
+use crate::sweep::{stat_if_alive, sweep};
 
 pub const DEFAULT_NAME: &str = "default";
+/// Stands for the user's graphical login, so no private desktop has it.
+pub const LOGIN_NAME: &str = "login";
+const GLANCE: Duration = Duration::from_millis(3);
 const RECORD: &str = "desktop.json";
-/// Variables that lead to another desktop or to the user's own home.
-const NOT_INHERITED: &str = "DISPLAY XAUTHORITY WAYLAND_DISPLAY WAYLAND_SOCKET SWAYSOCK I3SOCK NIRI_SOCKET YDOTOOL_SOCKET \
-    HYPRLAND_INSTANCE_SIGNATURE AT_SPI_BUS_ADDRESS NO_AT_BRIDGE GTK_A11Y GDK_BACKEND GDK_SCALE QT_QPA_PLATFORM \
-    DESKTOP_SESSION KDE_FULL_SESSION KDE_SESSION_VERSION XDG_SESSION_DESKTOP XDG_SESSION_ID XDG_SEAT XDG_VTNR \
-    XDG_ACTIVATION_TOKEN XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME PIPEWIRE_REMOTE PIPEWIRE_RUNTIME_DIR \
-    PULSE_SERVER PIXELFLUX_CU PIXELFLUX_CU_TOKEN GTK_IM_MODULE QT_IM_MODULE XMODIFIERS SSH_AUTH_SOCK COMPUTER_USE_DESKTOP";
-
-pub type Shape = PrivateDesktop;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Running {
@@ -31,8 +29,42 @@ pub struct Running {
     /// The environment that it was started from.
     pub outside: Session,
     pub shape: Shape,
+    /// Whether a person or a service keeps it running, however idle it is.
+    pub foreground: bool,
     /// The supervisor's.
     pub pid: u32,
+    /// Tells the supervisor from the process that has its pid in another namespace.
+    pub(crate) started: Option<u64>,
+}
+
+pub(crate) fn start_time(pid: u32) -> Option<u64> {
+    Some(stat_if_alive(pid)?.starttime)
+}
+
+impl Running {
+    fn is_supervisor_here(&self) -> bool {
+        start_time(self.pid).is_some_and(|started| Some(started) == self.started)
+    }
+
+    /// Returns at once.
+    pub fn ask_to_stop(&self) -> Result<()> {
+        let Some(pid) = Pid::from_raw(self.pid as i32).filter(|_| self.is_supervisor_here()) else {
+            bail!(Denied, "that desktop was started in another container; stop it from there");
+        };
+        // It may itself be stopped.
+        for signal in [Signal::TERM, Signal::CONT] {
+            let _ = kill_process(pid, signal);
+        }
+        Ok(())
+    }
+
+    /// Whether a program runs in it that is no part of the desktop itself, with or without a window.
+    pub fn has_programs(&self) -> bool {
+        all_processes().into_iter().flatten().flatten().any(|process| {
+            session_of(&process).is_some_and(|session| session.runtime_dir() == self.session.runtime_dir())
+                && process.environ().is_ok_and(|all| !all.contains_key(std::ffi::OsStr::new(PART_VARIABLE)))
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +83,12 @@ impl Private {
                 InvalidArgument,
                 "a desktop's name is 1 to 32 letters, digits, - and _, not {}",
                 quoted(name)
+            );
+        }
+        if name == LOGIN_NAME {
+            bail!(
+                InvalidArgument,
+                "{LOGIN_NAME} stands for the person's desktop; a private one needs another name"
             );
         }
         Ok(Self { name: name.into(), runtime: Self::parent_folder(own)?.join(name) })
@@ -79,10 +117,17 @@ impl Private {
         Self::around(&crate::login::ancestors().find(|ancestor| ancestor.display().is_some())?)
     }
 
-    pub fn all(own: &Session) -> Result<Vec<Running>> {
+    /// Those that have a folder, in whatever state.
+    pub(crate) fn present(own: &Session) -> Result<Vec<Self>> {
         let folders = Self::parent_folder(own)?.read_dir().context("listing the private desktops")?.flatten();
-        let desktops = folders.filter_map(|folder| Self::named(own, folder.file_name().to_str()?).ok());
-        let mut running: Vec<_> = desktops.filter_map(|desktop| desktop.running()).collect();
+        Ok(folders.filter_map(|folder| Self::named(own, folder.file_name().to_str()?).ok()).collect())
+    }
+
+    /// Those that are running. What is left of any that crashed is cleared on the way.
+    pub fn all(own: &Session) -> Result<Vec<Running>> {
+        let present = Self::present(own)?;
+        present.iter().try_for_each(Self::clear_if_abandoned)?;
+        let mut running: Vec<_> = present.iter().filter_map(Self::running).collect();
         running.sort_by(|a, b| a.session.private.cmp(&b.session.private));
         Ok(running)
     }
@@ -96,94 +141,52 @@ impl Private {
             .then(|| serde_json::from_slice(&std::fs::read(self.record()).ok()?).ok())?
     }
 
-    fn exclude_other_starts(&self) -> Result<Lock> {
+    pub(crate) fn is_claimed(&self) -> bool {
+        Lock::is_held(&self.runtime)
+    }
+
+    /// Held only for a moment, so that a slow desktop holds up no other.
+    pub(crate) fn exclude_other_claims(&self) -> Result<Lock> {
         Lock::wait_for(self.runtime.parent().unwrap_or(Path::new("/")))
     }
 
-    /// Starts it unless it is running. `supervisor` is the command that calls [`crate::supervise`].
-    pub fn start(&self, mut supervisor: Command) -> Result<Running> {
-        if let Some(running) = self.running() {
-            return Ok(running);
+    /// Like `running`, but waits while it is starting or ending.
+    pub(crate) fn settled(&self) -> Option<Running> {
+        loop {
+            match self.running() {
+                None if self.is_claimed() => std::thread::sleep(GLANCE),
+                settled => return settled,
+            }
         }
-        let _alone = self.exclude_other_starts()?;
-        if let Some(running) = self.running() {
-            return Ok(running);
-        }
-        if self.runtime.exists() {
+    }
+
+    pub(crate) fn clear_if_abandoned(&self) -> Result<()> {
+        let alone = self.exclude_other_claims()?;
+        if !self.is_claimed()
+            && let Ok(_claim) = Lock::wait_for(&self.runtime)
+        {
+            drop(alone);
             sweep(&self.runtime);
         }
-        let started = supervisor.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-        let mut child = started.context("starting the desktop's supervisor")?;
-        let complaint = first_line(&mut child).unwrap_or_default();
-        std::thread::spawn(move || child.wait());
-        self.running().ok_or_else(|| error!(Unavailable, "the private desktop did not start: {complaint}"))
+        Ok(())
     }
 
     /// Ends everything in it. Its home stays. Returns whether it was running.
     pub fn stop(&self) -> Result<bool> {
-        let _alone = self.exclude_other_starts()?;
-        let running = self.running();
-        if let Some(Running { pid, .. }) = running {
-            // The record may have been written in another pid namespace.
-            let words = procfs::process::Process::new(pid as i32)
-                .and_then(|process| process.cmdline())
-                .unwrap_or_default();
-            let is_supervisor = words.windows(2).any(|pair| pair[0] == "supervise" && pair[1] == self.name);
-            let Some(pid) = rustix::process::Pid::from_raw(pid as i32).filter(|_| is_supervisor) else {
-                bail!(Denied, "that desktop was started in another container; stop it from there");
-            };
-            // It may itself be stopped.
-            for signal in [rustix::process::Signal::TERM, rustix::process::Signal::CONT] {
-                let _ = rustix::process::kill_process(pid, signal);
+        let running = self.settled();
+        if let Some(running) = &running {
+            // It may have ended meanwhile.
+            running.ask_to_stop().or_else(|refusal| self.running().map_or(Ok(()), |_| Err(refusal)))?;
+            while running.is_supervisor_here() {
+                std::thread::sleep(GLANCE);
             }
-            Lock::wait_for_release(&self.record());
         }
-        sweep(&self.runtime);
-        Ok(running.is_some())
+        self.clear_if_abandoned().map(|()| running.is_some())
     }
 
     /// Returns once the supervisor has ended, having cleared up in its place if it was killed.
     pub fn outlive_supervisor(&self) {
-        Lock::wait_for_release(&self.record());
-        if let (Ok(_alone), None) = (self.exclude_other_starts(), self.running()) {
-            sweep(&self.runtime);
-        }
-    }
-
-    /// The environment inside, but for what the compositor adds.
-    pub(crate) fn session(&self, own: &Session) -> Result<Session> {
-        let data = own
-            .xdg_dir("XDG_DATA_HOME", ".local/share")
-            .ok_or_else(|| error!(Unavailable, "HOME is not set"))?;
-        let home = make_private(data.join("computer-use/desktops").join(&self.name).join("home"))?;
-        let mut session = Session { private: Some(self.name.clone()), ..own.clone() };
-        session
-            .variables
-            .retain(|name, _| !NOT_INHERITED.split_whitespace().any(|withheld| withheld == name));
-        session.set("HOME", home.display());
-        session.set("XDG_RUNTIME_DIR", self.runtime.display());
-        session.variables.remove("DBUS_SESSION_BUS_ADDRESS");
-        session.set("DBUS_SESSION_BUS_ADDRESS", session.bus_address().unwrap_or_default());
-        session.variables.entry("LANG".into()).or_insert_with(|| "C.UTF-8".into());
-        let fixed = [
-            ("ACCESSIBILITY_ENABLED", "1"),
-            ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"),
-            // There is no GPU, and emulating one costs GTK 4 seconds and hundreds of megabytes.
-            ("GSK_RENDERER", "cairo"),
-            ("GIO_USE_VFS", "local"),
-        ];
-        fixed.into_iter().for_each(|(name, value)| session.set(name, value));
-        Ok(session)
-    }
-}
-
-impl Running {
-    /// Makes `command` run in this desktop, with the rest of the caller's environment.
-    pub fn enter(&self, command: &mut Command) {
-        for name in NOT_INHERITED.split_whitespace() {
-            command.env_remove(name);
-        }
-        let is_callers = |name: &str| matches!(name, "PATH" | "LANG") && std::env::var_os(name).is_some();
-        command.envs(self.session.variables.iter().filter(|(name, _)| !is_callers(name)));
+        Lock::wait_for_release(&self.runtime);
+        let _ = self.clear_if_abandoned();
     }
 }

@@ -23,6 +23,8 @@ pub enum Effect {
     Reads,
     /// Changes settings, and can be repeated without harm.
     Configures,
+    /// Starts, chooses or ends desktops, and so is carried out by the client.
+    Manages,
     /// Takes the action path, and with it the arguments for what to observe afterwards.
     Acts,
 }
@@ -174,6 +176,11 @@ impl Definition {
         ]);
         schema.extend(self.schema.get("required").map(|required| ("required".into(), required.clone())));
         schema
+    }
+
+    /// The checked arguments, for a tool that no engine runs.
+    pub(crate) fn read<T: Tool>(&self, arguments: Object) -> Result<T> {
+        parse(&validate::arguments(&self.schema, arguments)?.into())
     }
 
     pub fn prepare(&'static self, arguments: Object) -> Result<Prepared> {

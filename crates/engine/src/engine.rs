@@ -64,6 +64,9 @@ pub trait Host {
 
     async fn notify(&self, text: &str) -> Result<()>;
 
+    /// What the desktop plays from now on, as mono samples at 16 kHz.
+    async fn hear(&self, length: Duration) -> Result<Vec<f32>>;
+
     /// Whether Nix manages this system, so that fixes are options and not commands.
     fn is_nixos(&self) -> bool;
 

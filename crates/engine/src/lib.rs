@@ -29,7 +29,7 @@ pub use engine::{Engine, Host, Setup};
 pub use input::Held;
 pub use reply::{Image, InputSent, Reply};
 pub use safety::{Attempt, Page, Question, TakenOver};
-pub use tools::TOOLS;
+pub use tools::{Desktop, DesktopAction, SPEECH_PROGRAM, TOOLS};
 
 /// A tool's arguments, or the fields of a reply.
 pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -20,7 +20,7 @@ pub use frame::{Frame, PixelFormat, Transform};
 pub use geometry::{Point, Rect, Size};
 pub use keys::{Button, Chord, KeyEvent, Keycode, Keysym, PointerEvent, Stroke, keysym_for, modifier_named};
 pub use phrase::{Likeness, Phrase};
-pub use session::Session;
+pub use session::{OUTER_DISPLAY, Session};
 pub use settings::Settings;
 pub use spaces::{ImageSpace, Monitors, Output, PixelRect, ToolkitRect, ToolkitSpace};
 pub use text::{letters, program_name, quoted, shortened};

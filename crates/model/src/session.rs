@@ -13,6 +13,9 @@ const NAMES: &str = "HOME USER LOGNAME SHELL PATH LANG LANGUAGE TZ TZDIR DISPLAY
 const PREFIXES: &str = "XDG_ LC_ LOCALE_ARCHIVE DBUS_ HYPRLAND_ KDE_ GTK_ GDK_ GSK_ GIO_ GSETTINGS_ QT_ SAL_ \
     XCURSOR_ XKB_ FONTCONFIG_ PIPEWIRE_ PULSE_ LIBGL_ PIXELFLUX_";
 
+/// The variable that names the Wayland compositor whose one monitor a private desktop fills.
+pub const OUTER_DISPLAY: &str = "COMPUTER_USE_OUTER_DISPLAY";
+
 /// The environment of a graphical login or of a private desktop.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Session {

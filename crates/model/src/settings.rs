@@ -40,6 +40,7 @@ table!(Settings {
     journal: Journal = Journal::default(),
     secrets: Secrets = Secrets::default(),
     tools: Tools = Tools::default(),
+    listen: Listen = Listen::default(),
 });
 
 table!(Daemon {
@@ -67,7 +68,42 @@ table!(Timing {
     application_timeout_ms: u32 = 2000,
 });
 
-table!(PrivateDesktop { width: u32 = 1280, height: u32 = 800, scale: f64 = 1.0 });
+table!(PrivateDesktop {
+    kind: DesktopKind = DesktopKind::Sway,
+    width: u32 = 1280,
+    height: u32 = 800,
+    scale: f64 = 1.0,
+    /// Whether its programs get the user's home and keyring.
+    share_home: bool = false,
+    /// How many may run at once.
+    max_count: u32 = 32,
+    /// None starts while less is free.
+    min_free_memory_mb: u32 = 256,
+    /// How long one stays with no client and no application; 0 is for ever.
+    idle_stop_seconds: u32 = 1800,
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DesktopKind {
+    Sway,
+    Gnome,
+    Kwin,
+    X11,
+}
+
+impl DesktopKind {
+    pub const ALL: [Self; 4] = [Self::Sway, Self::Gnome, Self::Kwin, Self::X11];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sway => "sway",
+            Self::Gnome => "gnome",
+            Self::Kwin => "kwin",
+            Self::X11 => "x11",
+        }
+    }
+}
 
 table!(Routes {
     /// How to reach the screen and the input devices.
@@ -110,8 +146,18 @@ table!(Secrets {
     lifetime_seconds: u32 = 300,
 });
 
+table!(Listen {
+    /// A Whisper model's name on Hugging Face, or the absolute path of its folder.
+    model: String = "openai/whisper-base".into(),
+});
+
 // The tools that are absent unless switched on.
-table!(Tools { run_shell: bool = false, complete_interaction: bool = false });
+table!(Tools {
+    run_shell: bool = false,
+    complete_interaction: bool = false,
+    record: bool = false,
+    listen: bool = false
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -4,6 +4,7 @@
 //! running stream is the screen as it is now, and a paused stream costs the compositor nothing.
 
 mod format;
+mod sound;
 mod stream;
 
 use std::any::Any;
@@ -16,6 +17,7 @@ use model::{Context, Frame, Frames, Result, Session, error};
 use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
+pub use self::sound::hear;
 use self::stream::Order;
 use crate::deadline::answered;
 use crate::sharing::Cast;

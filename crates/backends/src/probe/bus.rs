@@ -4,12 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use model::settings::Preference;
-use model::{Blocker, Capabilities, Found, Session, Settings};
+use model::{Blocker, Capabilities, Found, OUTER_DISPLAY, Session, Settings};
 
 use super::found;
 use crate::bus::{Bus, Object};
 use crate::gnome::{Extension, Mutter, ShellSeat, TopLevels};
 use crate::kwin::{Eis, KwinSeat, Screenshots, Script, lacks_opengl};
+use crate::nested::Nested;
 use crate::portal::Portal;
 use crate::sharing::{Seat, SharedClipboard, SharedInput, SharedScreen, Sharing};
 
@@ -73,10 +74,14 @@ pub async fn complete(
     settings: &Settings,
     socket: &Path,
 ) -> Capabilities {
-    let wants_portal = settings.routes.prefer == Preference::Portal;
-    if session.private.is_some()
-        || !(wants_portal || routes.windows.is_err() || lacks_what_portals_offer(&routes))
-    {
+    // Nobody would answer a portal's dialog on a private desktop.
+    let may_ask = session.private.is_none();
+    let wants_portal = may_ask && settings.routes.prefer == Preference::Portal;
+    if let Some(outer) = session.get(OUTER_DISPLAY) {
+        let nested = Nested::connect(&socket.with_file_name(outer)).await;
+        routes.capture = found(nested.map(|route| Arc::new(route) as _), "Start the private desktop again.");
+    }
+    if !(wants_portal || routes.windows.is_err() || lacks_what_portals_offer(&routes)) {
         return routes;
     }
     let bus = Bus::connect(session).await.inspect_err(|error| {
@@ -105,7 +110,7 @@ pub async fn complete(
         let none = Capabilities::none(&missing.on_nixos("portals.enable"));
         routes = Capabilities { outputs: routes.outputs, windows: routes.windows, ..none };
     }
-    if let Some(bus) = bus.filter(|_| lacks_what_portals_offer(&routes)) {
+    if let Some(bus) = bus.filter(|_| may_ask && lacks_what_portals_offer(&routes)) {
         let mut portal = Portal::find(&bus, session).await;
         portal.offers.screen &= !is_blind;
         add_portal(&mut routes, session, portal, seat);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use model::{Capabilities, Capture, Result, Session, Windows};
+use model::{Capabilities, Result, Session, Windows};
 
 use super::found;
 use crate::cosmic::Cosmic;
@@ -20,10 +20,7 @@ pub async fn probe(session: &Session, socket: &Path) -> Result<Capabilities> {
     let wayland = Wayland::connect(socket).await?;
     let outputs = wayland::Outputs::new(&wayland)?;
     let keyboard = wayland::VirtualKeyboard::new(&wayland);
-    let capture: Result<Arc<dyn Capture>> = match wayland::ImageCopy::new(&wayland, &outputs) {
-        Ok(route) => Ok(route),
-        Err(_) => wayland::Screencopy::new(&wayland, &outputs).map(|route| route as _),
-    };
+    let capture = wayland::capture(&wayland, &outputs);
     let find = |sockets: Vec<PathBuf>| sockets.into_iter().find(|path| wayland.also_listens_on(path));
     let windows: Result<Arc<dyn Windows>> = if let Some(path) = sway_socket(session, &wayland) {
         Ok(Arc::new(Sway(Ipc::new(path))))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use desktops::{Private, own_session};
-use engine::Reply;
+use engine::{Reply, SPEECH_PROGRAM};
 use model::{Context, Result, Session};
 
 use super::desktop::{DesktopCommand, ShapeArguments};
@@ -53,6 +53,8 @@ pub enum Own {
         #[arg(long, hide = true)]
         socket_on_stdin: bool,
     },
+    /// Download the Whisper model that listen uses
+    FetchModel,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
@@ -93,8 +95,7 @@ impl Own {
             Self::GuardAccessibility => block_on(guard_accessibility(common))?,
             Self::Halt => return Ok(finish(halt(common)?, common)),
             Self::Resume => return Ok(finish(resume(common)?, common)),
-            Self::Desktop(command @ DesktopCommand::Watch { .. }) => drop(command.run(common)?),
-            Self::Desktop(command) => return Ok(finish(command.run(common)?, common)),
+            Self::Desktop(command) => return command.run(common),
             Self::Status => return Ok(finish(block_on(status(common))?, common)),
             Self::SelfTest(options) => return self_test(common, &options),
             Self::Settings { file } => {
@@ -115,6 +116,7 @@ impl Own {
                 }
                 block_on(daemon::serve(desktop, socket_on_stdin))?;
             }
+            Self::FetchModel => return fetch_model(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut super::command(), "computer-use", &mut script);
@@ -125,19 +127,22 @@ impl Own {
                     .and_then(|()| clap_mangen::generate_to(super::command(), &folder));
                 written.context(format_args!("writing to {}", folder.display()))?;
             }
-            Self::Supervise { name, shape } => {
-                let own = own_session();
-                desktops::supervise(
-                    &Private::named(&own, &name)?,
-                    &own,
-                    shape.resolve()?,
-                    client::start_daemon,
-                );
-            }
+            Self::Supervise { name, shape } => super::desktop::supervise(&name, &shape)?,
             Self::ReleaseWhenOrphaned => daemon::release_when_orphaned()?,
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn fetch_model() -> Result<ExitCode> {
+    let helper = desktops::find_program(SPEECH_PROGRAM).ok_or_else(|| {
+        model::error!(Unsupported, "this needs the program {SPEECH_PROGRAM}, which is not installed")
+    })?;
+    let mut fetch = std::process::Command::new(helper);
+    // The daemon looks in the user's own cache, even for a private desktop.
+    fetch.args(["fetch", "--", &settings::load()?.listen.model]).envs(desktops::user_session().variables);
+    Err(std::os::unix::process::CommandExt::exec(&mut fetch))
+        .context(format_args!("starting {SPEECH_PROGRAM}"))
 }
 
 /// The link on `PATH` where that is this program: a path in the Nix store lasts only until the next upgrade.
@@ -227,9 +232,7 @@ fn self_test(common: &Common, options: &conformance::Options) -> Result<ExitCode
     let mut again = std::process::Command::new(own_path()?);
     again.args(std::env::args_os().skip(1));
     match &choice {
-        Choice::Private(desktop) => {
-            crate::choice::start(desktop, &settings::load()?.private_desktop)?.enter(&mut again)
-        }
+        Choice::Private(desktop) => crate::private::ensure_running(desktop)?.enter(&mut again),
         Choice::Login(session) => drop(again.env_remove("WAYLAND_DISPLAY").envs(&session.variables)),
     }
     Err(std::os::unix::process::CommandExt::exec(&mut again)).context("starting the scenarios")

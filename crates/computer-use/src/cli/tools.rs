@@ -27,11 +27,11 @@ pub fn commands() -> impl Iterator<Item = Command> {
     // Making every schema would take longer than most calls, so only a command that is named gets its own.
     let wants_all = !std::env::args_os().skip(1).filter_map(|word| word.into_string().ok()).any(|word| {
         SHORT_NAMES.iter().any(|(_, short)| *short == word)
-            || word == "mcp"
-            || word == "serve"
+            || ["mcp", "serve", "supervise"].contains(&word.as_str())
             || tool_for(&word).is_ok()
     });
-    TOOLS.iter().map(move |tool| {
+    // `desktop` is a command of its own, with more to it than the tool.
+    TOOLS.iter().filter(|tool| tool.effect != engine::Effect::Manages).map(move |tool| {
         let short = SHORT_NAMES.iter().find(|(name, _)| *name == tool.name).map(|(_, short)| *short);
         let command = Command::new(kebab(tool.name)).visible_aliases(short);
         if wants_all { with_arguments(command) } else { command.defer(with_arguments) }

@@ -78,6 +78,10 @@ impl Host for ProgramHost {
         backends::notify(&self.session, text).await
     }
 
+    async fn hear(&self, length: std::time::Duration) -> Result<Vec<f32>> {
+        backends::hear(&self.session, length).await
+    }
+
     fn is_nixos(&self) -> bool {
         setup::is_nixos()
     }

@@ -3,6 +3,7 @@
 mod guard;
 mod host;
 mod listener;
+mod reaping;
 mod viewer;
 
 use std::cell::RefCell;
@@ -63,7 +64,7 @@ pub async fn serve(desktop: Option<Private>, socket_on_stdin: bool) -> Result<()
     }
     let mut terminated = signal(SignalKind::terminate()).context("listening for signals")?;
     let supervisor_gone =
-        desktop.map(|desktop| tokio::task::spawn_blocking(move || desktop.outlive_supervisor()));
+        desktop.clone().map(|desktop| tokio::task::spawn_blocking(move || desktop.outlive_supervisor()));
     let _ = sd_notify::notify(&[sd_notify::NotifyState::Ready]);
     tracing::info!(version = VERSION, "ready");
 
@@ -79,8 +80,11 @@ pub async fn serve(desktop: Option<Private>, socket_on_stdin: bool) -> Result<()
         }
     };
     let unneeded = async {
-        match supervisor_gone {
-            Some(gone) => drop(gone.await),
+        match supervisor_gone.zip(desktop) {
+            Some((gone, desktop)) => tokio::select! {
+                _ = gone => {}
+                () = daemon.stop_when_unused(&desktop) => {}
+            },
             None => daemon.idle().await,
         }
     };

@@ -1,17 +1,17 @@
 //! A desktop that the program runs itself, which applications enter through `desktop run`.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use super::Desktop;
 use super::Feature::{self, *};
 use crate::process;
+use crate::program::Program;
 
 pub struct Private {
-    program: PathBuf,
-    /// `None` leaves the program to choose its default.
-    name: Option<String>,
+    /// If it names no desktop, it chooses its default.
+    program: Program,
     features: &'static [Feature],
     stop_afterwards: bool,
 }
@@ -19,17 +19,16 @@ pub struct Private {
 impl Private {
     pub fn embedded(program: &Path) -> Self {
         let features = &[Disposable, NoLogin, Wayland, X11, Placement];
-        Self { program: program.into(), name: None, features, stop_afterwards: true }
+        Self { program: Program::new(program.into(), None), features, stop_afterwards: true }
     }
 
     /// Someone's own, which stays as it is.
+    pub fn of(program: Program) -> Self {
+        Self { program, features: &[Wayland, Placement], stop_afterwards: false }
+    }
+
     pub fn named(program: &Path, name: String) -> Self {
-        Self {
-            program: program.into(),
-            name: Some(name),
-            features: &[Wayland, Placement],
-            stop_afterwards: false,
-        }
+        Self::of(Program::new(program.into(), Some(&name)))
     }
 
     pub fn temporary(program: &Path) -> Self {
@@ -39,9 +38,7 @@ impl Private {
     }
 
     fn desktop_command(&self, action: &str) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(["desktop", action]).args(&self.name);
-        command
+        self.program.command(&["desktop", action])
     }
 }
 
@@ -51,7 +48,7 @@ impl Desktop for Private {
     }
 
     fn private_name(&self) -> Option<&str> {
-        self.name.as_deref()
+        self.program.desktop()
     }
 
     fn command(&self, program: &OsStr, variables: &[(&str, &str)]) -> Command {

@@ -28,7 +28,7 @@ scenarios! {
 const TOOLS: &str = "doctor setup_accessibility setup_window_targeting list_apps list_windows focused_window \
     get_app_state get_tree_page screenshot click drag scroll press_key type_text perform_action set_value \
     activate_window move_window resize_window manage_window pointer find read_text wait_for do_steps \
-    launch_app clipboard_read clipboard_write";
+    launch_app clipboard_read clipboard_write desktop";
 const OPT_IN_TOOLS: [&str; 4] = ["run_shell", "complete_interaction", "record", "listen"];
 
 fn names(tools: &[Value]) -> Vec<&str> {

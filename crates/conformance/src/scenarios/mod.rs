@@ -6,10 +6,13 @@ mod cli;
 mod clients;
 mod clipboard;
 mod consent;
+mod desktop_kinds;
+mod desktop_tool;
 mod doctor;
 mod elements;
 mod endurance;
 mod faults;
+mod fleets;
 mod halting;
 mod hostile;
 mod http;
@@ -19,6 +22,7 @@ mod jobs;
 mod journal;
 mod keyboard;
 pub mod launching;
+mod listening;
 mod ocr;
 mod opt_in;
 mod pointer;
@@ -26,6 +30,7 @@ mod policy;
 mod position;
 mod private_desktops;
 mod reading;
+mod recording;
 mod screenshots;
 mod secret_page;
 mod secrets;
@@ -38,6 +43,8 @@ mod waiting;
 mod windows;
 mod yielding;
 
+pub use fleets::{start_and_stop, work_at_once};
+
 use crate::scenario::Scenario;
 
 pub fn all() -> impl Iterator<Item = &'static Scenario> {
@@ -45,6 +52,9 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         doctor::SCENARIOS,
         clients::SCENARIOS,
         private_desktops::SCENARIOS,
+        desktop_tool::SCENARIOS,
+        desktop_kinds::SCENARIOS,
+        fleets::SCENARIOS,
         windows::SCENARIOS,
         screenshots::SCENARIOS,
         trees::SCENARIOS,
@@ -57,6 +67,8 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         terminals::SCENARIOS,
         cli::SCENARIOS,
         reading::SCENARIOS,
+        recording::SCENARIOS,
+        listening::SCENARIOS,
         ocr::SCENARIOS,
         waiting::SCENARIOS,
         batches::SCENARIOS,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use media::Limits;
 use model::settings::ImageFormat;
-use model::{Context, ImageSpace, Monitors, Rect, Result, Size, Window, WindowId, bail, error};
+use model::{Context, ImageSpace, Monitors, Rect, Result, Settings, Size, Window, WindowId, bail, error};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -35,6 +35,24 @@ pub struct ImageOptions {
     max_bytes: Option<u32>,
 }
 
+impl ImageOptions {
+    /// `scale` holds unless the caller asks for another.
+    pub fn limits(&self, settings: &Settings, scale: f64) -> Limits {
+        let defaults = &settings.image;
+        Limits {
+            format: self.format.unwrap_or(defaults.format),
+            may_use_jpeg: self.format.is_none(),
+            quality: self.quality.unwrap_or(defaults.quality),
+            scale: self.scale.unwrap_or(scale),
+            max_size: Size {
+                width: self.max_width.unwrap_or(defaults.max_width),
+                height: self.max_height.unwrap_or(defaults.max_height),
+            },
+            max_bytes: self.max_bytes.unwrap_or(defaults.max_bytes) as usize,
+        }
+    }
+}
+
 #[derive(Clone)]
 struct Record {
     id: u64,
@@ -53,18 +71,7 @@ impl Call {
         picture: Picture,
         options: &ImageOptions,
     ) -> Result<()> {
-        let defaults = &self.settings.image;
-        let limits = Limits {
-            format: options.format.unwrap_or(defaults.format),
-            may_use_jpeg: options.format.is_none(),
-            quality: options.quality.unwrap_or(defaults.quality),
-            scale: options.scale.unwrap_or(picture.scale),
-            max_size: Size {
-                width: options.max_width.unwrap_or(defaults.max_width),
-                height: options.max_height.unwrap_or(defaults.max_height),
-            },
-            max_bytes: options.max_bytes.unwrap_or(defaults.max_bytes) as usize,
-        };
+        let limits = options.limits(&self.settings, picture.scale);
         let Picture { view, monitors, window, masked, .. } = picture;
         let encoded = tokio::task::spawn_blocking(move || media::encode(&view, &limits))
             .await

@@ -5,5 +5,5 @@ mod picture;
 mod watcher;
 
 pub use images::{ImageOptions, Images};
-pub use picture::Subject;
-pub use watcher::Watcher;
+pub use picture::{Picture, Subject};
+pub use watcher::{Watcher, is_caret};

@@ -15,7 +15,7 @@ use crate::wait::millis;
 /// The part of the quiet time that is spent on a last capture.
 const LAST_LOOK: Duration = Duration::from_millis(12);
 
-fn is_caret(change: Rect) -> bool {
+pub fn is_caret(change: Rect) -> bool {
     change.width <= 4 && change.height <= 64
 }
 

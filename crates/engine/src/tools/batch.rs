@@ -90,7 +90,9 @@ struct Step {
 impl Step {
     fn prepare(&self) -> Result<Prepared> {
         let definition = tool_named(&self.tool)?;
-        if definition.name == DoSteps::NAME || definition.effect == Effect::Configures {
+        if definition.name == DoSteps::NAME
+            || matches!(definition.effect, Effect::Configures | Effect::Manages)
+        {
             bail!(InvalidArgument, "{} cannot be a step", definition.name);
         }
         let prepared = definition.prepare(self.arguments.clone())?;

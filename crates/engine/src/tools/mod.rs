@@ -2,14 +2,17 @@
 
 mod batch;
 mod clipboard;
+mod desktops;
 mod drag;
 mod elements;
 mod health;
 mod journal;
 mod keyboard;
 mod launch;
+mod listen;
 mod notice;
 mod pointer;
+mod record;
 mod screenshot;
 mod search;
 mod secret;
@@ -20,12 +23,14 @@ mod waiting;
 mod windows;
 
 pub use batch::{Batch, Input, require_expected};
+pub use desktops::{Desktop, DesktopAction};
+pub use listen::SPEECH_PROGRAM;
 
 pub use secret::Asking;
 
 use crate::Definition;
 
-pub static TOOLS: [Definition; 32] = [
+pub static TOOLS: [Definition; 35] = [
     Definition::of::<health::Doctor>(),
     Definition::of::<health::SetupAccessibility>(),
     Definition::of::<health::SetupWindowTargeting>(),
@@ -54,10 +59,13 @@ pub static TOOLS: [Definition; 32] = [
     Definition::of::<launch::LaunchApp>(),
     Definition::of::<clipboard::ClipboardRead>(),
     Definition::of::<clipboard::ClipboardWrite>(),
+    Definition::of::<desktops::Desktop>(),
     Definition::of::<journal::Journal>(),
     Definition::of::<secret::RequestSecret>(),
     Definition::of::<shell::RunShell>(),
     Definition::of::<notice::CompleteInteraction>(),
+    Definition::of::<record::Record>(),
+    Definition::of::<listen::Listen>(),
 ];
 
 /// What a file of tools needs to define one.
