@@ -4,7 +4,9 @@ from gi.repository import Gio, GLib
 
 SESSION = "/org/freedesktop/login1/session/test"
 INTERFACES = Gio.DBusNodeInfo.new_for_xml("""<node>
-  <interface name="org.gnome.DisplayManager.Manager"><property name="Version" type="s" access="read"/></interface>
+  <interface name="org.gnome.DisplayManager.Manager">
+    <property name="Version" type="s" access="read"/>
+  </interface>
   <interface name="org.freedesktop.login1.Manager">
     <method name="GetSession"><arg type="s" direction="in"/><arg type="o" direction="out"/></method>
   </interface>

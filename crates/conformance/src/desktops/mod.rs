@@ -51,6 +51,7 @@ pub enum Profile {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Feature {
     Disposable,
+    Login,
     NoLogin,
     Wayland,
     X11,
@@ -73,6 +74,7 @@ impl Feature {
     pub fn description(self) -> &'static str {
         match self {
             Disposable => "a test desktop (--require), since it changes the daemon, clipboard or settings",
+            Login => "a test desktop that is a graphical login",
             NoLogin => "a test machine with no graphical login",
             Wayland => "Wayland",
             X11 => "X11 or XWayland",
@@ -110,7 +112,11 @@ pub trait Desktop {
     fn features(&self) -> &[Feature];
 
     fn has(&self, feature: Feature) -> bool {
-        self.features().contains(&feature)
+        if feature == Login {
+            self.has(Disposable) && !self.has(NoLogin)
+        } else {
+            self.features().contains(&feature)
+        }
     }
 
     /// Where the compositor can give no pixels at all, the words in which the program must say so.

@@ -29,7 +29,7 @@ scenarios! {
     pipewire_is(STOPPED): Portal,
     pipewire_is(KILLED): Portal,
     a_read_only_state_folder_loses_nothing: Disposable,
-    a_full_disk_loses_nothing: Lock,
+    a_full_disk_loses_nothing: Login,
     the_accessibility_bus_is(STOPPED): Disposable,
     the_accessibility_bus_is(KILLED): Disposable,
 }

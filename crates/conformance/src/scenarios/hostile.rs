@@ -20,9 +20,9 @@ scenarios! {
     a_tree_ends("cycle"),
     a_tree_ends("deep"),
     a_tree_ends("absurd"),
-    a_tree_ends("wide"): Monitors,
-    input_past_a_limit_is_refused_within_bounds: Monitors,
-    damaged_messages_do_not_end_the_daemon: Monitors,
+    a_tree_ends("wide"),
+    input_past_a_limit_is_refused_within_bounds: Disposable,
+    damaged_messages_do_not_end_the_daemon: Login,
 }
 
 /// Would run `touch` in a shell, in Sway's, i3's and Hyprland's commands, or end a string in JavaScript or Lua.
