@@ -139,6 +139,11 @@ in
     ];
   };
 
+  indicator.enabled = {
+    description = "Whether the person is shown what agents do on their desktop.";
+    default = true;
+  };
+
   ocr.languages = {
     description = "Tesseract's names for the languages to read. None means all that are installed, or English if they are over three.";
     default = [ ];

@@ -9,6 +9,8 @@ import {Extension} from 'resource:///org/gnome/shell/extensions/extension.js';
 import {getKeyboardManager} from 'resource:///org/gnome/shell/misc/keyboardManager.js';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
+import {Indicator} from './indicator.js';
+
 const INTERFACE = `<node><interface name="invalid.ComputerUse.Shell1">
   <method name="Ask">
     <arg name="order" type="s" direction="in"/>
@@ -169,6 +171,7 @@ function carryOut(order) {
 
 export default class ComputerUse extends Extension {
     enable() {
+        this._indicator = new Indicator();
         this._service = Gio.DBusExportedObject.wrapJSObject(INTERFACE, this);
         this._service.export(Gio.DBus.session, '/invalid/ComputerUse');
         haltActions = HALT_SHORTCUTS.map(keys => global.display.grab_accelerator(keys, Meta.KeyBindingFlags.NON_MASKABLE));
@@ -183,6 +186,8 @@ export default class ComputerUse extends Extension {
     disable() {
         global.display.disconnect(this._onAccelerator);
         haltActions.splice(0).filter(Boolean).forEach(action => global.display.ungrab_accelerator(action));
+        this._indicator.destroy();
+        this._indicator = null;
         this._service.unexport();
         this._service = null;
     }

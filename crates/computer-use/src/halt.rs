@@ -11,7 +11,7 @@ const EVERYWHERE: &str = "halted";
 #[derive(Clone)]
 pub struct Switch {
     /// Either is enough. The state folder outlasts a reboot; the runtime folder works when the disk is full.
-    folders: Vec<PathBuf>,
+    pub folders: Vec<PathBuf>,
     /// The private desktop that it is for, or else all desktops.
     desktop: Option<String>,
 }

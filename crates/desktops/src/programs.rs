@@ -21,11 +21,14 @@ pub fn search_path() -> Vec<PathBuf> {
     helper_folders().chain(others.filter(|folder| folder.is_absolute())).collect()
 }
 
+/// Our own helpers lie beside us.
 pub fn find_program(name: &str) -> Option<PathBuf> {
     let can_run = |path: &PathBuf| {
         path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
     };
-    search_path().into_iter().map(|folder| folder.join(name)).find(can_run)
+    let beside = std::env::current_exe().ok().filter(|_| name.starts_with("computer-use-"));
+    let beside = beside.and_then(|own| Some(own.parent()?.to_owned()));
+    beside.into_iter().chain(search_path()).map(|folder| folder.join(name)).find(can_run)
 }
 
 pub fn require_program(name: &str, package: &str) -> model::Result<PathBuf> {

@@ -85,8 +85,7 @@ impl Call {
             self.take_lease().await?;
         }
         let afterwards = &prepared.afterwards;
-        let watch =
-            async { if afterwards.observes() { Watcher::start(self, false).await.ok() } else { None } };
+        let watch = async { if afterwards.observes() { Watcher::start(self).await.ok() } else { None } };
         let (before, watcher) = tokio::join!(self.windows_if_known(), watch);
         let before = before?;
         let mut reply = self.perform(async || prepared.tool.run(self).await).await?;
@@ -125,6 +124,7 @@ impl Call {
 
     /// The deed itself, alone or as a step of a batch.
     pub async fn perform(&self, deed: impl AsyncFn() -> Result<Reply>) -> Result<Reply> {
+        self.show_action();
         let reply = self.in_the_persons_pause(deed).await?;
         self.forget_windows();
         if self.lease.borrow().is_some() {
@@ -139,6 +139,7 @@ impl Call {
     /// Leaves nothing held or borrowed, however the action ended, and lets the next one in.
     pub async fn end_action(&self) {
         let Some(_lease) = self.lease.take() else { return };
+        self.show_end();
         self.give_back().await;
         if self.sent.get() != InputSent::None {
             self.mark_unsettled();
@@ -171,7 +172,7 @@ impl Call {
             let limit = millis(self.settings.timing.settle_limit_ms);
             reply.set("settled", watcher.settle(self, Instant::now() + limit).await?);
             reply.set("changed", watcher.changed_since(&start));
-            shots = Some(watcher.finish());
+            shots = watcher.finish();
         } else if let Some(window) = &subject {
             match self.windows_by_its_own_account(window, before).await {
                 Some(1) => return Ok(()),

@@ -69,6 +69,19 @@ impl Call {
         }
     }
 
+    /// A call for reading in the background, which may outlast this one.
+    pub fn beside(&self) -> Self {
+        let Self { engine, settings, capabilities, caller, client, deadline, .. } = self;
+        Self::new(
+            engine.clone(),
+            settings.clone(),
+            capabilities.clone(),
+            caller.clone(),
+            client.clone(),
+            *deadline,
+        )
+    }
+
     /// How long a tool may go on and still give its own account of where it stopped.
     pub fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now() + Duration::from_secs(2))

@@ -3,12 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 use accessibility::Registry;
 use async_trait::async_trait;
+use model::indicator::Order;
 use model::{Blocker, Capabilities, Presence, Result, Session, Settings};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -17,6 +19,7 @@ use crate::app::{Elements, Frames, Owners};
 use crate::call::Call;
 
 use crate::client::Client;
+use crate::indicator::Indicator;
 use crate::input::Devices;
 use crate::ocr::Reader;
 use crate::safety::{Entry, Page, Question, Safety};
@@ -50,6 +53,9 @@ pub trait Host {
 
     /// Fails while the person has halted agents, or stopped or declined the sharing.
     fn may_act(&self) -> Result<()>;
+
+    /// Returns once [`Host::may_act`] fails, and sleeps until then.
+    fn until_halted(&self) -> Pin<Box<dyn Future<Output = ()>>>;
 
     /// None where no person sits at the desktop.
     async fn presence(&self) -> Option<Arc<dyn Presence>>;
@@ -97,6 +103,7 @@ pub struct Engine {
     pub(crate) arrangement: Arrangement,
     pub(crate) images: RefCell<Images>,
     pub(crate) reader: Rc<Reader>,
+    pub(crate) indicator: Rc<Indicator>,
 }
 
 impl Engine {
@@ -120,6 +127,7 @@ impl Engine {
             arrangement: Arrangement::default(),
             images: RefCell::default(),
             reader: Rc::default(),
+            indicator: Rc::default(),
         })
     }
 
@@ -161,6 +169,7 @@ impl Engine {
     /// Forgets a client that has gone, and lets go of what it left held.
     pub async fn detach(&self, caller: &Caller) {
         self.clients.borrow_mut().remove(&caller.id);
+        self.indicator.tell(Order::Leave { agent: caller.id.clone() });
         self.devices.release_for(self, &caller.id).await;
     }
 

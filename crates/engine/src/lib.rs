@@ -10,6 +10,7 @@ mod catalog;
 mod client;
 mod counter;
 mod engine;
+mod indicator;
 mod input;
 pub mod live;
 mod ocr;

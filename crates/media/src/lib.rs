@@ -10,7 +10,7 @@ mod marks;
 pub mod ocr;
 mod pixels;
 
-pub use compare::changed_area;
+pub use compare::{changed_area, changed_outside};
 pub use compose::{Shot, View};
 pub use edges::{Edges, unchanged_block};
 pub use encode::{Encoded, Limits, encode};

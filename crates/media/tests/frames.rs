@@ -1,6 +1,6 @@
 //! A marked pixel ends up in the same place whichever way a frame is turned, compared or encoded.
 
-use computer_use_media::{Limits, Shot, View, changed_area, encode};
+use computer_use_media::{Limits, Shot, View, changed_area, changed_outside, encode};
 use model::settings::ImageFormat;
 use model::{Frame, PixelFormat, Rect, Size, Transform};
 use proptest::prelude::*;
@@ -46,6 +46,19 @@ proptest! {
         let image = image::load_from_memory(&encoded.data).unwrap().into_rgb8();
         let lit: Vec<_> = image.enumerate_pixels().filter(|(.., pixel)| pixel.0 != [0; 3]).map(|(x, y, pixel)| (x, y, pixel.0)).collect();
         prop_assert_eq!(lit, [(changed.x as u32, changed.y as u32, [10, 20, 30])]);
+    }
+
+    #[test]
+    fn a_change_is_ignored_only_in_and_beside_the_area(turn in 0..8u32, x in 0..13usize, y in 0..7usize) {
+        let [before, after] = [None, Some((x, y))].map(|marked| shot(Transform::from_wayland(turn), marked));
+        let outside = changed_area(&before, &after).filter(|at| at.intersection(Rect::new(1, 1, 4, 4)).is_none());
+        prop_assert_eq!(changed_outside(&before, &after, &[Rect::new(2, 2, 2, 2)]), outside);
+
+        let mut lit = after.clone();
+        lit.frame.pixels = vec![9; STRIDE * 7].into();
+        let Rect { width, height, .. } = lit.bounds;
+        let rest = changed_outside(&before, &lit, &[Rect::new(0, 0, width, 2), Rect::new(0, 0, 1, height)]);
+        prop_assert_eq!(rest, Some(Rect::from_edges(2, 3, width, height)));
     }
 
     #[test]

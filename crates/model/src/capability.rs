@@ -78,6 +78,11 @@ pub type Frames = BoxStream<'static, Result<Frame>>;
 pub trait Capture: Route {
     async fn watch(&self, output: &Output, cursor: bool) -> Result<Frames>;
 
+    /// How much older than the screen a frame can be.
+    fn staleness(&self) -> Duration {
+        Duration::ZERO
+    }
+
     /// The window's own pixels, covering just its bounds, where they can be had while it is covered.
     async fn window(&self, _window: &Window) -> Result<Option<Frame>> {
         Ok(None)

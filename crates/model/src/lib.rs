@@ -6,6 +6,7 @@ mod capability;
 mod error;
 mod frame;
 mod geometry;
+pub mod indicator;
 mod keys;
 mod phrase;
 mod session;

@@ -41,6 +41,7 @@ table!(Settings {
     secrets: Secrets = Secrets::default(),
     tools: Tools = Tools::default(),
     listen: Listen = Listen::default(),
+    indicator: Indicator = Indicator::default(),
 });
 
 table!(Daemon {
@@ -108,6 +109,11 @@ impl DesktopKind {
 table!(Routes {
     /// How to reach the screen and the input devices.
     prefer: Preference = Preference::Direct,
+});
+
+table!(Indicator {
+    /// Whether the person is shown what agents do on their desktop.
+    enabled: bool = true,
 });
 
 table!(Ocr {

@@ -15,6 +15,8 @@ gsettings set org.gnome.desktop.session idle-delay 0
 gsettings set org.gnome.shell welcome-dialog-last-shown-version 999
 gsettings set org.gnome.mutter dynamic-workspaces false
 gsettings set org.gnome.mutter experimental-features "['scale-monitor-framebuffer']"
+mkdir -p ~/.local/share/gnome-shell/extensions
+cp -r /mnt/desktops/onlooker ~/.local/share/gnome-shell/extensions/onlooker@computer-use.invalid
 start_pipewire
 spawn gnome-shell --headless --wayland --no-x11 --virtual-monitor "$size"
 use_wayland_socket wayland-0

@@ -1,6 +1,7 @@
 //! The monitors of a shared session.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use model::{Capture, Frames, Output, Result};
@@ -37,5 +38,10 @@ impl Capture for SharedScreen {
     async fn watch(&self, output: &Output, cursor: bool) -> Result<Frames> {
         let live = self.sharing.live().await?;
         live.feed(output, cursor).await?.watch(live.grant.catch_up()).await
+    }
+
+    /// A frame to draw, and one or two on their way through PipeWire.
+    fn staleness(&self) -> Duration {
+        Duration::from_millis(80)
     }
 }

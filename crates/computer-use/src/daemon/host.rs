@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::path::PathBuf;
+use std::pin::Pin;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -9,6 +10,7 @@ use engine::{Held, Host, Page, Question, Setup};
 use model::{Blocker, Capabilities, Presence, Result, Session, Settings};
 
 use super::guard::Guard;
+use super::new_files::until_a_new_file;
 use crate::halt::Switch;
 use crate::setup;
 
@@ -32,6 +34,10 @@ impl ProgramHost {
     }
 }
 
+fn may_act(switch: &Switch, session: &Session) -> Result<()> {
+    switch.check().and_then(|()| backends::refusal::check(session))
+}
+
 #[async_trait(?Send)]
 impl Host for ProgramHost {
     async fn probe(&self, settings: &Settings, earlier: Option<Capabilities>) -> Capabilities {
@@ -47,7 +53,18 @@ impl Host for ProgramHost {
     }
 
     fn may_act(&self) -> Result<()> {
-        self.switch.check().and_then(|()| backends::refusal::check(&self.session))
+        may_act(&self.switch, &self.session)
+    }
+
+    fn until_halted(&self) -> Pin<Box<dyn Future<Output = ()>>> {
+        let (switch, session) = (self.switch.clone(), self.session.clone());
+        Box::pin(async move {
+            let folders = switch.folders.iter().cloned().chain(desktops::state_folder(&session));
+            if let Err(error) = until_a_new_file(folders, || may_act(&switch, &session).is_err()).await {
+                tracing::warn!(%error, "a halt will not take the indicator away");
+                std::future::pending().await
+            }
+        })
     }
 
     async fn presence(&self) -> Option<Arc<dyn Presence>> {

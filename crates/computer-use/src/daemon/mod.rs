@@ -3,6 +3,7 @@
 mod guard;
 mod host;
 mod listener;
+mod new_files;
 mod reaping;
 mod viewer;
 

@@ -7,8 +7,9 @@ use super::gsettings::Key;
 
 const UUID: &str = "computer-use@computer-use.invalid";
 const FOLDER: &str = "gnome-shell/extensions/computer-use@computer-use.invalid";
-const FILES: [(&str, &str); 2] = [
+const FILES: [(&str, &str); 3] = [
     ("extension.js", include_str!("../../../../data/gnome-extension/extension.js")),
+    ("indicator.js", include_str!("../../../../data/gnome-extension/indicator.js")),
     ("metadata.json", include_str!("../../../../data/gnome-extension/metadata.json")),
 ];
 const ENABLED: Key = Key("org.gnome.shell", "enabled-extensions");

@@ -44,6 +44,7 @@ impl Desktop for Gnome {
             Person,
             HaltShortcut,
             Lock,
+            Onlooker,
         ]
     }
 
@@ -59,6 +60,20 @@ impl Desktop for Gnome {
 
     fn set_locked(&self, is_locked: bool) -> Result<()> {
         control("lock", &is_locked.to_string())
+    }
+
+    /// Through `scripts/desktops/onlooker`.
+    fn photograph(&self, file: &str) -> Result<()> {
+        let call = |path: &str, method: &str, argument: &str| {
+            let shell = ["call", "--session", "--dest", "org.gnome.Shell"];
+            output_of("gdbus", &[&shell[..], &["--object-path", path, "--method", method, argument]].concat())
+        };
+        call(
+            "/org/gnome/Shell",
+            "org.gnome.Shell.Extensions.EnableExtension",
+            "onlooker@computer-use.invalid",
+        )?;
+        call("/invalid/ComputerUse/Onlooker", "invalid.ComputerUse.Onlooker1.Save", file).map(drop)
     }
 
     fn needs_bus(&self) -> bool {

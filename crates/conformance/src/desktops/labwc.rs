@@ -12,7 +12,7 @@ pub struct Labwc;
 
 impl Desktop for Labwc {
     fn features(&self) -> &[Feature] {
-        &[Disposable, Wayland, X11, Maximizing, Scales, NoPositions, Person]
+        &[Disposable, Wayland, X11, Maximizing, Scales, NoPositions, Person, Onlooker]
     }
 
     fn typist(&self) -> Result<Command> {

@@ -68,6 +68,7 @@ pub enum Feature {
     Person,
     HaltShortcut,
     Lock,
+    Onlooker,
 }
 
 impl Feature {
@@ -90,6 +91,7 @@ impl Feature {
             Person => "a test desktop where a person's typing can be played",
             HaltShortcut => "a test desktop that gives the program its halt shortcut",
             Lock => "a test desktop with a screen locker",
+            Onlooker => "a test desktop of which another program can take screenshots",
             Portal => "a GNOME test desktop, for its portal and its sharing indicator",
         }
     }
@@ -190,6 +192,11 @@ pub trait Desktop {
     /// With `Monitors`: makes a window cover one.
     fn fill_monitor(&self, _title: &str, _monitor: &Monitor) -> Result<()> {
         bail!("this profile cannot fill a monitor")
+    }
+
+    /// With `Onlooker`: saves what the monitor shows as a PNG, without the program's help.
+    fn photograph(&self, file: &str) -> Result<()> {
+        crate::process::output_of("grim", &[file]).map(drop)
     }
 
     /// Undoes every change to keyboard, scale and monitors.

@@ -68,6 +68,7 @@ impl Desktop for Sway {
             Person,
             HaltShortcut,
             Lock,
+            Onlooker,
         ]
     }
 

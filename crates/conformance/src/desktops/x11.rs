@@ -56,6 +56,7 @@ impl Desktop for Xorg {
                 Person,
                 HaltShortcut,
                 Lock,
+                Onlooker,
             ],
             WindowManager::Stacking => &[
                 Disposable,
@@ -67,9 +68,14 @@ impl Desktop for Xorg {
                 Person,
                 HaltShortcut,
                 Lock,
+                Onlooker,
                 Maximizing,
             ],
         }
+    }
+
+    fn photograph(&self, file: &str) -> Result<()> {
+        output_of("python3", &["-c", include_str!("../../fixtures/x11_screen.py"), file]).map(drop)
     }
 
     fn float(&self, title: &str) -> Result<()> {

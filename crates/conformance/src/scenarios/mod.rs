@@ -17,6 +17,7 @@ mod halting;
 mod hostile;
 mod http;
 mod identity;
+mod indicator;
 mod interruptions;
 mod jobs;
 mod journal;
@@ -86,6 +87,7 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         halting::SCENARIOS,
         hostile::SCENARIOS,
         endurance::SCENARIOS,
+        indicator::SCENARIOS,
         consent::SCENARIOS,
         http::SCENARIOS,
         viewer::SCENARIOS,

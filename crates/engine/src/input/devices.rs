@@ -187,6 +187,7 @@ impl Call {
         });
         self.sending();
         self.engine.as_ours(pointer.lag(), pointer.send(&events)).await?;
+        self.show_pointer(&events);
         devices.record(&self.engine, |held| {
             buttons().for_each(|(button, down)| note(&mut held.buttons, button, down))
         });

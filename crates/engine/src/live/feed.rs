@@ -26,7 +26,8 @@ impl Viewer<'_> {
     pub(super) async fn feed(&self) -> Result<()> {
         self.wants_picture.notified().await;
         loop {
-            let (monitors, watcher) = (self.call.monitors().await?, Watcher::start(&self.call, true).await?);
+            let (monitors, watcher) =
+                (self.call.monitors().await?, Watcher::for_the_person(&self.call).await?);
             self.follow(&monitors, watcher).await?;
             sleep(REARRANGING).await;
         }

@@ -3,7 +3,6 @@
 use media::{Shot, View};
 use model::{Monitors, Rect, Result, Window, error};
 
-use super::Watcher;
 use crate::call::{Call, route};
 use crate::target::uncovered;
 
@@ -64,8 +63,7 @@ impl Call {
         };
         let alone = window.as_ref().map(|(window, _)| window).filter(|_| has_own_pixels);
         let mut masked = self.areas_to_mask(alone).await?;
-        let mut shots =
-            if let Some(shots) = shots { shots } else { Watcher::start(self, cursor).await?.finish() };
+        let mut shots = if let Some(shots) = shots { shots } else { self.look(cursor).await? };
         // A window may have opened or moved meanwhile.
         self.forget_windows();
         if alone.is_none() {

@@ -1,15 +1,17 @@
 //! Following the monitors' frames, to tell when the screen has stopped changing.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use futures_util::stream::{BoxStream, SelectAll};
 use futures_util::{StreamExt, TryStreamExt};
-use media::{Shot, changed_area};
-use model::{Frame, Rect, Result, error};
+use media::{Shot, changed_outside};
+use model::{Frame, Monitors, Rect, Result, error};
 use tokio::time::{Instant, timeout_at};
 
 use crate::call::{Call, route};
+use crate::indicator::Hold;
 use crate::wait::millis;
 
 /// The part of the quiet time that is spent on a last capture.
@@ -23,6 +25,8 @@ pub struct Watcher {
     /// The latest of each monitor.
     shots: Vec<Shot>,
     frames: SelectAll<BoxStream<'static, Result<(usize, Frame)>>>,
+    monitors: Monitors,
+    overlay: Option<Rc<Hold>>,
 }
 
 /// What is known of the screen after waiting for it.
@@ -34,7 +38,16 @@ pub struct Settling {
 }
 
 impl Watcher {
-    pub async fn start(call: &Call, cursor: bool) -> Result<Self> {
+    pub async fn start(call: &Call) -> Result<Self> {
+        Self::under(Some(Rc::new(Hold::still(call).await)), call, false).await
+    }
+
+    /// The screen as they would see it, with the pointer and the indicator.
+    pub async fn for_the_person(call: &Call) -> Result<Self> {
+        Self::under(None, call, true).await
+    }
+
+    async fn under(overlay: Option<Rc<Hold>>, call: &Call, cursor: bool) -> Result<Self> {
         let (capture, monitors) = (route(&call.capabilities.capture)?, call.monitors().await?);
         let started = monitors.iter().enumerate().map(async |(monitor, (output, bounds))| {
             let mut frames = capture.watch(output, cursor).await?;
@@ -48,22 +61,29 @@ impl Watcher {
             ))
         });
         let (shots, frames): (_, Vec<_>) = try_join_all(started).await?.into_iter().unzip();
-        Ok(Self { shots, frames: frames.into_iter().collect() })
+        Ok(Self { shots, frames: frames.into_iter().collect(), monitors, overlay })
     }
 
     pub fn shots(&self) -> Vec<Shot> {
         self.shots.clone()
     }
 
-    pub fn finish(self) -> Vec<Shot> {
-        self.shots
+    /// The latest shots, unless the indicator is in them.
+    pub fn finish(self) -> Option<Vec<Shot>> {
+        self.overlay.is_some_and(|overlay| overlay.is_clear()).then_some(self.shots)
+    }
+
+    fn change(&self, before: &Shot, after: &Shot) -> Option<Rect> {
+        let disturbed = self.overlay.iter().flat_map(|overlay| overlay.disturbed());
+        let disturbed = disturbed.map(|area| self.monitors.to_desktop(area));
+        changed_outside(before, after, &Vec::from_iter(disturbed))
     }
 
     pub fn changed_since(&self, earlier: &[Shot]) -> Option<Rect> {
         earlier
             .iter()
             .zip(&self.shots)
-            .filter_map(|(before, after)| changed_area(before, after))
+            .filter_map(|(before, after)| self.change(before, after))
             .reduce(Rect::union)
     }
 
@@ -73,7 +93,7 @@ impl Watcher {
             self.frames.try_next().await?.ok_or_else(|| error!(Unavailable, "the capture ended"))?;
         let shot = Shot { frame, ..self.shots[monitor] };
         let earlier = std::mem::replace(&mut self.shots[monitor], shot);
-        Ok(changed_area(&earlier, &self.shots[monitor]))
+        Ok(self.change(&earlier, &self.shots[monitor]))
     }
 
     /// The next change, however small.
@@ -122,7 +142,8 @@ impl Watcher {
         let settled = loop {
             let was_quiet = self.until_quiet(None, quiet, deadline).await?;
             // A starved compositor sends no frames either, so only one asked for now shows that nothing is waiting.
-            let earlier = std::mem::replace(self, Self::start(call, false).await?).finish();
+            let afresh = Self::under(self.overlay.clone(), call, false).await?;
+            let earlier = std::mem::replace(self, afresh).shots;
             let is_same = self.changed_since(&earlier).is_none_or(is_caret);
             // An application that is still computing has not drawn its answer yet.
             if !was_quiet || (is_same && !call.is_subject_busy()) {
@@ -137,6 +158,11 @@ impl Watcher {
 }
 
 impl Call {
+    /// Each monitor as it is now, without the indicator.
+    pub async fn look(&self, cursor: bool) -> Result<Vec<Shot>> {
+        Ok(Watcher::under(Some(Rc::new(Hold::hidden(self).await)), self, cursor).await?.shots)
+    }
+
     /// Waits for the last action's effects, if it was recent and nobody has yet.
     pub async fn settle(&self) -> Result<Settling> {
         let timing = &self.settings.timing;
@@ -145,7 +171,7 @@ impl Call {
         let Some(deadline) = deadline.filter(|deadline| *deadline > Instant::now()) else {
             return Ok(Settling::default());
         };
-        let Ok(mut watcher) = Watcher::start(self, false).await else {
+        let Ok(mut watcher) = Watcher::start(self).await else {
             // Blind, all that can be done is to give the application the same time.
             tokio::time::sleep(millis(timing.settle_ms)).await;
             self.engine.unsettled_since.set(None);
@@ -153,6 +179,6 @@ impl Call {
         };
         let settled =
             watcher.settle(self, deadline.max(Instant::now() + millis(timing.settle_ms + 20))).await?;
-        Ok(Settling { settled: Some(settled), shots: Some(watcher.finish()) })
+        Ok(Settling { settled: Some(settled), shots: watcher.finish() })
     }
 }

@@ -13,7 +13,7 @@ use model::{Rect, Result, Size, Window, WindowId, bail, error};
 use tokio::time::Instant;
 
 use crate::call::{Call, route};
-use crate::screen::Watcher;
+use crate::indicator::Hold;
 
 /// The share of each side that shows, of a window that nothing covers. Corners may be round.
 const WHOLE: f32 = 0.85;
@@ -122,6 +122,7 @@ impl Call {
         self.require_permitted(window)?;
         self.take_lease().await?;
         self.yield_to_person().await?;
+        let _hidden = Hold::hidden(self).await;
         let area =
             self.monitors().await?.to_desktop(route(&self.capabilities.windows)?.locate(window).await?);
         if !had_lease {
@@ -149,7 +150,7 @@ impl Call {
     }
 
     async fn edges(&self, area: Rect) -> Result<Edges> {
-        let shots = Watcher::start(self, false).await?.finish();
+        let shots = self.look(false).await?;
         Ok(Edges::of(View { shots, area, marks: Vec::new() }.render(area.size())?))
     }
 

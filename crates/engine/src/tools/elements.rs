@@ -48,6 +48,7 @@ pub async fn invoke(call: &Call, element: &Element, action: usize) -> Result<&'s
         && !element.node.name.ends_with(['…', '.']);
     call.is_handled_at_once
         .set(is_plain_button && element.frame.application.toolkit().await? == Toolkit::Gtk3);
+    call.show_click_on(element);
     Ok(AT_SPI)
 }
 

@@ -40,7 +40,7 @@ impl Tool for Doctor {
             );
             blockers.extend(route.err().filter(|blocker| !blockers.contains(blocker)));
         }
-        // No blocker, since everything else works without it.
+        // No blockers, since everything else works without these two.
         let ocr = match find_tesseract(engine, &call.settings.ocr.languages).await {
             Ok(tesseract) => json!({ "route": "tesseract", "languages": tesseract.languages }),
             Err(why) => json!({ "missing": why.problem, "fix": why.fix }),
@@ -49,6 +49,11 @@ impl Tool for Doctor {
         if let Some(presence) = engine.presence() {
             capabilities.insert("presence".into(), json!(presence.routes().await));
         }
+        let indicator = match crate::indicator::check(engine, &call.settings).await {
+            Ok(route) => json!({ "route": route }),
+            Err(why) => json!({ "missing": why.problem, "fix": why.fix }),
+        };
+        capabilities.insert("indicator".into(), indicator);
         blockers.extend(others);
         let fix = "The person can end this; agents cannot.";
         blockers.extend(

@@ -55,6 +55,7 @@ impl Tool for PressKey {
             call.require_no_copy(&symbols, window).await?;
         }
         let keys = call.keys_for(&symbols).await?;
+        call.show_chord(&symbols);
         for pressed in 0..self.repeat.unwrap_or(1) {
             // Without a window named, a chord such as Alt+Tab is meant to move the focus.
             if pressed > 0 && self.window.is_given() {
@@ -161,6 +162,7 @@ impl Tool for TypeText {
 
     async fn run(&self, call: &Call) -> Result<Reply> {
         let text = Text::new(&self.text)?;
+        call.show_typing();
         let (route, field) = if self.background {
             self.in_background(call, &text).await?
         } else {
