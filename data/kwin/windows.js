@@ -21,8 +21,10 @@ function rounded(rect) {
 
 function windows() {
     const all = Array.from(PLASMA_5 ? workspace.clientList() : workspace.windowList());
+    // KWin takes the one pixel from which our overlay hangs for an ordinary window.
+    const isIndicator = window => String(window.resourceClass) === 'computer-use-indicator' && window.width < 2;
     const isListed = window =>
-        window.managed && !window.deleted && !window.popupWindow && !window.inputMethod &&
+        !isIndicator(window) && window.managed && !window.deleted && !window.popupWindow && !window.inputMethod &&
         (window.normalWindow || window.dialog || window.utility || window.toolbar || window.splash);
     return all.filter(isListed).sort((a, b) => b.stackingOrder - a.stackingOrder);
 }
