@@ -25,6 +25,9 @@ scenarios! {
     sound_starts_when_needed_and_stays_inside: NoLogin,
 }
 
+/// In real pixels.
+const WIDTH: f64 = 2000.0;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Sway,
@@ -38,13 +41,20 @@ fn applications_work_at_a_scale(stage: &Stage, kind: Kind) -> Result<()> {
         Sway => ("sway", "1.25", Point::new(1600.0, 960.0)),
         Gnome => ("gnome-shell", "1.25", Point::new(1600.0, 960.0)),
         Kwin => ("kwin_wayland", "2", Point::new(1000.0, 600.0)),
-        X11 => ("Xvfb", "1", Point::new(2000.0, 1200.0)),
+        X11 => ("Xvfb", "1.5", Point::new(2000.0, 1200.0)),
     };
     installed(&[compositor])?;
     let fleet = Fleet::new(stage.program, "")?;
     fleet.start(
         "one",
-        &["--kind", &format!("{kind:?}").to_lowercase(), "--size", "2000x1200", "--scale", scale],
+        &[
+            "--kind",
+            &format!("{kind:?}").to_lowercase(),
+            "--size",
+            &format!("{WIDTH}x1200"),
+            "--scale",
+            scale,
+        ],
     )?;
     let member = fleet.member("one");
     let inside = member.stage()?;
@@ -74,7 +84,8 @@ fn applications_work_at_a_scale(stage: &Stage, kind: Kind) -> Result<()> {
 }
 
 fn use_applications(stage: &Stage, coordinates: Point) -> Result<()> {
-    stage.call("doctor", json!({}))?.with(json!({"readiness": {"blockers": []}}))?;
+    let doctor = stage.call("doctor", json!({}))?.with(json!({"readiness": {"blockers": []}}))?;
+    ensure!(doctor["monitors"][0]["scale"] == WIDTH / coordinates.x, "{doctor}");
     ensure!(stage.screen()?.size() == coordinates, "the screen is {:?}", stage.screen()?.size());
     for toolkit in [Toolkit::Gtk3, Toolkit::Gtk3OnXwayland] {
         let app = App::of(stage, toolkit)?;
@@ -95,10 +106,15 @@ fn use_applications(stage: &Stage, coordinates: Point) -> Result<()> {
 
 fn a_wrong_shape_is_refused(stage: &Stage) -> Result<()> {
     let fleet = Fleet::new(stage.program, "")?;
-    for (flag, value, cause) in
-        [("--kind", "cde", "kwin"), ("--size", "9x9", "width"), ("--scale", "NaN", "scale")]
-    {
-        let refusal = fleet.attempt(&["desktop", "start", flag, value])?.exited_with(2)?;
+    let mistakes = [
+        ("--kind=cde", "kwin"),
+        ("--size=9x9", "width"),
+        ("--scale=NaN", "scale"),
+        ("--kind=kwin --scale=1.5", "whole scales"),
+    ];
+    for (flags, cause) in mistakes {
+        let words: Vec<_> = ["desktop", "start"].into_iter().chain(flags.split(' ')).collect();
+        let refusal = fleet.attempt(&words)?.exited_with(2)?;
         ensure!(refusal.stderr.contains(cause), "{refusal:?}");
     }
     fleet.await_nothing_left()?;

@@ -15,7 +15,8 @@ use super::prelude::*;
 use crate::safety::digest;
 
 /// What a command needs to find programs and the desktop. Agents, proxies and tokens are not passed on.
-const INHERITED: &str = "HOME USER LOGNAME PATH LANG TZ XDG_RUNTIME_DIR DISPLAY XAUTHORITY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS";
+const INHERITED: &str = "HOME USER LOGNAME PATH LANG TZ XDG_RUNTIME_DIR DISPLAY XAUTHORITY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS \
+    PULSE_SERVER ALSA_CARD";
 /// Of each stream.
 const KEPT_BYTES: usize = 12_000;
 /// A process that has left the group may keep the pipes open for ever.
