@@ -17,9 +17,15 @@ use crate::deadline::answered;
 const PROGRAM: &str = "computer-use-cosmic";
 
 struct Helper {
-    _process: Child,
+    process: Child,
     requests: ChildStdin,
     replies: BufReader<ChildStdout>,
+}
+
+impl Helper {
+    fn if_running(mut self) -> Option<Self> {
+        matches!(self.process.try_wait(), Ok(None)).then_some(self)
+    }
 }
 
 pub struct Cosmic {
@@ -99,12 +105,12 @@ impl Cosmic {
         command.env("WAYLAND_DISPLAY", &self.socket).env_remove("WAYLAND_SOCKET");
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn()?;
         let (requests, replies) = process.stdin.take().zip(process.stdout.take()).expect("both are piped");
-        Ok(Helper { _process: process, requests, replies: BufReader::new(replies) })
+        Ok(Helper { process, requests, replies: BufReader::new(replies) })
     }
 
     async fn exchange(&self, request: Value) -> std::io::Result<String> {
         let _turn = self.turn.lock().await;
-        let idle = self.idle.lock().take();
+        let idle = self.idle.lock().take().and_then(Helper::if_running);
         let mut helper = idle.map_or_else(|| self.start(), Ok)?;
         helper.requests.write_all(format!("{request}\n").as_bytes()).await?;
         let mut reply = String::new();

@@ -1,8 +1,6 @@
-//! The real helper against a compositor written from the protocols' specifications: one monitor, two
-//! workspaces, and a window on each.
+//! A compositor written from the protocols' specifications: one monitor, two workspaces, and a window on each.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,7 +13,6 @@ use cosmic_protocols::toplevel_info::v1::server::zcosmic_toplevel_info_v1::{
 use cosmic_protocols::toplevel_management::v1::server::zcosmic_toplevel_manager_v1::{
     Request, ZcosmicToplevelManagerV1 as Manager,
 };
-use serde_json::{Value, json};
 use wayland_protocols::ext::foreign_toplevel_list::v1::server::{
     ext_foreign_toplevel_handle_v1::ExtForeignToplevelHandleV1 as Foreign,
     ext_foreign_toplevel_list_v1::ExtForeignToplevelListV1 as List,
@@ -24,6 +21,9 @@ use wayland_protocols::ext::workspace::v1::server::{
     ext_workspace_group_handle_v1::ExtWorkspaceGroupHandleV1 as Group,
     ext_workspace_handle_v1::{self as workspace, ExtWorkspaceHandleV1 as Workspace},
     ext_workspace_manager_v1::ExtWorkspaceManagerV1 as Workspaces,
+};
+use wayland_protocols::xdg::xdg_output::zv1::server::zxdg_output_manager_v1::{
+    self as logical, ZxdgOutputManagerV1 as LogicalOutputs,
 };
 use wayland_server::protocol::wl_output::{Subpixel, Transform, WlOutput};
 use wayland_server::protocol::wl_seat::WlSeat;
@@ -96,9 +96,16 @@ fn set_states(handle: &Handle, states: &[State]) {
 }
 
 impl Compositor {
+    /// Each client binds the monitor first, and finds the desktop as new.
     fn add_output(&mut self, output: WlOutput, _: &Client, _: &DisplayHandle) {
         output.geometry(1920, 0, 0, 0, Subpixel::Unknown, String::new(), String::new(), Transform::Normal);
-        self.output = Some(output);
+        *self = Self { output: Some(output), ..Self::default() };
+    }
+
+    fn add_logical_output(&mut self, request: logical::Request, init: &mut DataInit<Self>) {
+        if let logical::Request::GetXdgOutput { id, .. } = request {
+            init.init(id, Inert);
+        }
     }
 
     fn add_workspaces(&mut self, manager: Workspaces, client: &Client, display: &DisplayHandle) {
@@ -144,6 +151,7 @@ impl Compositor {
                 set_states(&toplevel, &[State::Activated]);
             }
             Request::SetMaximized { toplevel } => set_states(&toplevel, &[State::Maximized]),
+            Request::SetFullscreen { toplevel, .. } => set_states(&toplevel, &[State::Fullscreen]),
             Request::SetMinimized { toplevel } => set_states(&toplevel, &[State::Minimized]),
             Request::UnsetMinimized { toplevel } => set_states(&toplevel, &[]),
             Request::Close { toplevel } => {
@@ -156,6 +164,11 @@ impl Compositor {
             _ => {}
         }
     }
+}
+
+pub fn start(path: &Path) {
+    let socket = ListeningSocket::bind_absolute(path.into()).unwrap();
+    std::thread::spawn(move || serve(&socket));
 }
 
 fn serve(socket: &ListeningSocket) {
@@ -171,6 +184,7 @@ fn serve(socket: &ListeningSocket) {
     offer(&display, 4, Compositor::add_output, |_, _, _| {});
     offer(&display, 1, Compositor::add_workspaces, |_, _, _| {});
     offer(&display, 1, Compositor::add_windows, |_, _, _| {});
+    offer::<LogicalOutputs>(&display, 3, |_, _, _, _| {}, Compositor::add_logical_output);
     offer::<WlSeat>(&display, 1, |_, _, _, _| {}, |_, _, _| {});
     offer::<Info>(&display, 3, |_, _, _, _| {}, Compositor::describe);
     offer::<Manager>(&display, 4, |_, _, _, _| {}, Compositor::manage);
@@ -182,41 +196,4 @@ fn serve(socket: &ListeningSocket) {
         display.flush_clients().unwrap();
         std::thread::sleep(Duration::from_millis(1));
     }
-}
-
-#[test]
-fn one_helper_lists_and_changes_windows_until_its_input_ends() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("wayland-1");
-    let socket = ListeningSocket::bind_absolute(path.clone()).unwrap();
-    std::thread::spawn(move || serve(&socket));
-    let mut command = Command::new(env!("CARGO_BIN_EXE_computer-use-cosmic"));
-    command.env_clear().env("WAYLAND_DISPLAY", path).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut helper = command.spawn().unwrap();
-    let mut replies = BufReader::new(helper.stdout.take().unwrap()).lines();
-    let mut ask = |request: Value| -> Value {
-        writeln!(helper.stdin.as_mut().unwrap(), "{request}").unwrap();
-        serde_json::from_str(&replies.next().unwrap().unwrap()).unwrap()
-    };
-
-    let listed = ask(json!("list"));
-    let first = json!({
-        "identifier": "a", "title": "\"a\"\n", "app_id": null, "workspace": "1",
-        "bounds": {"x": 1930, "y": 20, "width": 300, "height": 200},
-        "focused": true, "visible": true, "maximized": false, "fullscreen": false,
-    });
-    assert_eq!(listed["Ok"][0], first);
-    assert_eq!(listed["Ok"][1]["visible"], false);
-
-    let mut change = |window: &str, change: Value| ask(json!({"change": [window, change]}));
-    assert_eq!(change("b", json!({"workspace": "1"}))["Ok"][1]["visible"], true);
-    assert_eq!(change("b", json!("activate"))["Ok"][0]["identifier"], "b");
-    assert_eq!(change("a", json!("maximize"))["Ok"][1]["maximized"], true);
-    assert_eq!(change("a", json!("minimize"))["Ok"][1]["visible"], false);
-    assert_eq!(change("a", json!("restore"))["Ok"][1]["visible"], true);
-    assert_eq!(change("a", json!({"workspace": "9"}))["Err"], "there is no such workspace");
-    assert!(change("a", json!("explode"))["Err"].is_string());
-    assert_eq!(change("a", json!("close"))["Ok"].as_array().unwrap().len(), 1);
-    assert_eq!(change("a", json!("activate"))["Err"], "the window has closed");
-    assert!(helper.wait().unwrap().success());
 }
