@@ -112,7 +112,12 @@ impl Capture for Screenshots {
             if again {
                 tokio::time::sleep(BETWEEN_LOOKS).await;
             }
-            Ok(Some((this.take("CaptureScreen", &name, cursor).await?, (this, name, true))))
+            // A watcher may pause half way, and KWin's few writers would wait for it with every later picture.
+            let taking = tokio::spawn(async move {
+                let frame = this.take("CaptureScreen", &name, cursor).await?;
+                Ok(Some((frame, (this, name, true))))
+            });
+            taking.await.context("taking a screenshot")?
         });
         Ok(frames.boxed())
     }
