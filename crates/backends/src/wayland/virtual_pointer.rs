@@ -38,6 +38,8 @@ impl VirtualPointer {
         // One step in, lest the compositor's rounding put a monitor's first pixel just outside it.
         let (x, y) = (steps(point.x - f64::from(extent.x)) + 1, steps(point.y - f64::from(extent.y)) + 1);
         self.device.motion_absolute(time, x, y, steps(extent.width.into()), steps(extent.height.into()));
+        // Hyprland ends only a relative motion with a frame, and applications act on nothing before that.
+        self.device.motion(time, 0.0, 0.0);
     }
 }
 
