@@ -28,6 +28,7 @@ mod sharing;
 mod sway;
 mod task;
 mod transfer;
+mod typist;
 mod wayland;
 mod x11;
 

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::Result;
-use std::ops::RangeInclusive;
 use std::path::Path;
 
 use rustix::ioctl::{IntegerSetter, NoArg, Opcode, Setter, Updater, ioctl, opcode};
@@ -74,7 +73,11 @@ pub fn open_uinput() -> Result<File> {
 
 /// A device with these keys and, given `steps`, wheels and absolute axes. Returns it and its name in sysfs.
 #[expect(unsafe_code)]
-pub fn create_device(name: &str, keys: RangeInclusive<u16>, steps: Option<i32>) -> Result<(File, String)> {
+pub fn create_device(
+    name: &str,
+    keys: impl Iterator<Item = u16>,
+    steps: Option<i32>,
+) -> Result<(File, String)> {
     let file = open_uinput()?;
     let mut setup = Setup { id: [BUS_VIRTUAL, 0, 0, 1], name: [0; 80], most_effects: 0 };
     setup.name[..name.len()].copy_from_slice(name.as_bytes());

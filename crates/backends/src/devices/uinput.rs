@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use tokio::time::{sleep, timeout};
 
+use super::keyboard::NEXT_LAYOUT;
 use super::{Device, Report, Seat, kernel, send_in_place};
 
 /// How finely the absolute axes divide the desktop.
@@ -36,7 +37,7 @@ impl Uinput {
             let buttons = Button::Left.evdev_code() as u16..=Button::Forward.evdev_code() as u16;
             kernel::create_device("computer-use pointer", buttons, Some(STEPS))
         } else {
-            kernel::create_device("computer-use keyboard", 1..=247, None)
+            kernel::create_device("computer-use keyboard", (1..=247).chain([NEXT_LAYOUT.0 as u16]), None)
         };
         let (device, sysname) = created.context("creating a uinput device")?;
         let announced = async {

@@ -153,14 +153,15 @@ impl RelativePointer {
         let gearing = self.gearing().await?;
         let steps = {
             let mut state = self.state.lock();
-            // A drag must not pass through the corner. A step there and back brings the mouse up to speed.
-            let (run_up, from) = match state.position.filter(|_| state.buttons_down > 0) {
-                Some(position) => ([(1, 0), (-1, 0)], position),
-                None => ([HOMEWARD; 2], gearing.home),
-            };
-            let (step, end) = gearing.step(from, point);
+            let dragged_from = state.position.filter(|_| state.buttons_down > 0);
+            let ((dx, dy), end) = gearing.step(dragged_from.unwrap_or(gearing.home), point);
             state.position = Some(end);
-            [run_up[0], run_up[1], step]
+            match dragged_from {
+                // A drag must not pass through the corner. A step there and back brings the mouse up to speed.
+                Some(_) => vec![(1, 0), (-1, 0), (dx, dy)],
+                // A jump into a window is no motion in it, so the last unit is a step of its own.
+                None => vec![HOMEWARD, HOMEWARD, (dx - dx.signum(), dy), (dx.signum(), 0)],
+            }
         };
         self.device.move_by(&steps).await
     }

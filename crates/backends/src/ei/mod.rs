@@ -1,7 +1,6 @@
 //! Emulated input: the EI protocol, which Mutter, KWin and the portal hand out sockets for.
 
 mod seat;
-mod typist;
 
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
@@ -11,12 +10,12 @@ use reis::ei;
 use tokio::io::Interest;
 use tokio::net::UnixStream;
 use tokio::sync::{oneshot, watch};
-pub use typist::{Keymap, Typist};
 
 use self::seat::{Device, Seat};
 use crate::deadline::answered;
 use crate::sharing::SeatState;
 use crate::task::Task;
+use crate::typist::Keymap;
 
 /// One notch of a wheel.
 const NOTCH: i32 = 120;

@@ -8,14 +8,12 @@ use reis::handshake::HandshakeResp;
 use reis::{Interface, ei};
 use tokio::sync::oneshot;
 
-use super::Keymap;
 use crate::sharing::SeatState;
+use crate::typist::Keymap;
 
 const WANTED: [&str; 4] = [ei::PointerAbsolute::NAME, ei::Button::NAME, ei::Scroll::NAME, ei::Keyboard::NAME];
 /// From this version of `ei_device` on, the compositor waits to be told that a device is ready.
 const READY_SINCE: u32 = 3;
-/// XKB gives Lock the same place in every keymap.
-const LOCK: u32 = 1 << 1;
 
 pub struct Device {
     device: ei::Device,
@@ -137,7 +135,7 @@ impl Seat {
             }
             (Some(device), ei::keyboard::Event::Modifiers { serial, locked, group, .. }) => {
                 self.serial = serial;
-                device.state = Some(SeatState { group: Some(group), caps_lock: locked & LOCK != 0 });
+                device.state = Some(SeatState::of(group, locked));
             }
             _ => {}
         }

@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 
 use super::Sharing;
-use crate::ei::{Devices, Typist};
+use crate::ei::Devices;
+use crate::typist::Typist;
 
 /// On a seat that had no such device, applications miss what is sent before they have heard of it.
 const INTRODUCTION: Duration = Duration::from_millis(200);
@@ -20,6 +21,15 @@ pub struct SeatState {
     /// Which of the keymap's layouts is active.
     pub group: Option<u32>,
     pub caps_lock: bool,
+}
+
+impl SeatState {
+    /// From XKB's group and its mask of locked modifiers.
+    pub fn of(group: u32, locked: u32) -> Self {
+        /// XKB gives Lock the same place in every keymap.
+        const LOCK: u32 = 1 << 1;
+        Self { group: Some(group), caps_lock: locked & LOCK != 0 }
+    }
 }
 
 /// What EI does not tell, or not in older compositors.

@@ -1,10 +1,8 @@
 //! What the compositor makes of input from a kernel device: the keymap in force, and where the pointer is.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-use model::{Context, Output, Point, Result};
+use model::{Output, Point, Result, error};
 use tokio::sync::mpsc::UnboundedReceiver;
 use wayland_client::protocol::wl_keyboard::{self, WlKeyboard};
 use wayland_client::protocol::wl_pointer::{self, WlPointer};
@@ -14,6 +12,8 @@ use super::Outputs;
 use super::connection::{Handler, Owned, Wayland};
 use super::sheet::Sheet;
 use crate::deadline::answered;
+use crate::sharing::SeatState;
+use crate::typist::Keymap;
 
 /// The seat, once it has a device of this kind. Asking sooner is a protocol error.
 async fn seat_with(wayland: &Wayland, wanted: Capability) -> Result<Owned<WlSeat>> {
@@ -43,23 +43,20 @@ async fn keyboard_event<T>(wayland: &Wayland, pick: impl Fn(wl_keyboard::Event) 
     answered("the compositor's keyboard", listen).await
 }
 
-/// The keymap of the keyboard last used, as text.
-pub async fn seat_keymap(wayland: &Wayland) -> Result<String> {
+/// The keymap of the keyboard last used.
+pub async fn seat_keymap(wayland: &Wayland) -> Result<Keymap> {
     let keymap = keyboard_event(wayland, |event| match event {
-        wl_keyboard::Event::Keymap { fd, size, .. } => Some((File::from(fd), size)),
+        wl_keyboard::Event::Keymap { fd, size, .. } => Some(Keymap::read(fd, size)),
         _ => None,
     });
-    let (file, size) = keymap.await?;
-    let mut text = vec![0; size as usize];
-    file.read_exact_at(&mut text, 0).context("reading the keymap")?;
-    Ok(String::from_utf8_lossy(&text).trim_end_matches('\0').into())
+    keymap.await?.ok_or_else(|| error!(Unavailable, "the compositor's keymap cannot be read"))
 }
 
-/// The active group and the locked modifiers. Only who has the focus is told, so this takes it for a moment.
-pub async fn keyboard_state(wayland: &Arc<Wayland>, outputs: &Outputs, on: &Output) -> Result<(u32, u32)> {
+/// Only who has the focus is told, so this takes it for a moment.
+pub async fn keyboard_state(wayland: &Arc<Wayland>, outputs: &Outputs, on: &Output) -> Result<SeatState> {
     let sheet = Sheet::in_front(wayland, &outputs.proxy(on)?.0, on.bounds.size(), true).await?;
     let state = keyboard_event(wayland, |event| match event {
-        wl_keyboard::Event::Modifiers { group, mods_locked, .. } => Some((group, mods_locked)),
+        wl_keyboard::Event::Modifiers { group, mods_locked, .. } => Some(SeatState::of(group, mods_locked)),
         _ => None,
     });
     let state = state.await;
@@ -72,6 +69,8 @@ pub struct PointerGauge {
     wayland: Arc<Wayland>,
     events: UnboundedReceiver<wl_pointer::Event>,
     _pointer: Owned<WlPointer>,
+    /// wlroots sends nothing more to the pointers of a client that has released its seat.
+    _seat: Owned<WlSeat>,
     _sheet: Sheet,
 }
 
@@ -81,7 +80,7 @@ impl PointerGauge {
         let (handler, events) = Handler::channel();
         let pointer = Owned(seat.0.get_pointer(&wayland.queue, handler), WlPointer::release);
         let sheet = Sheet::in_front(wayland, &outputs.proxy(on)?.0, on.bounds.size(), false).await?;
-        Ok(Self { wayland: wayland.clone(), events, _pointer: pointer, _sheet: sheet })
+        Ok(Self { wayland: wayland.clone(), events, _pointer: pointer, _seat: seat, _sheet: sheet })
     }
 
     /// Where on the monitor the pointer has gone since the last reading.

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use model::{Keycode, Keysym, Result, Stroke, bail, error};
 use xkbcommon::xkb;
 
-use crate::layout::Layout;
+use crate::layout::{Layout, XKB_OFFSET};
 use crate::sharing::SeatState;
 
 const LARGEST_KEYMAP: u32 = 8 << 20;
@@ -29,11 +29,14 @@ impl Keymap {
         Some(Self::new(String::from_utf8_lossy(text.split(|byte| *byte == 0).next()?).into()))
     }
 
+    fn compile(&self) -> Option<xkb::Keymap> {
+        let context = xkb::Context::new(xkb::CONTEXT_NO_DEFAULT_INCLUDES);
+        xkb::Keymap::new_from_string(&context, self.text.clone(), xkb::KEYMAP_FORMAT_TEXT_V1, 0)
+    }
+
     fn groups(&self, caps_lock: bool) -> Arc<[Layout]> {
         let compile = || {
-            let context = xkb::Context::new(xkb::CONTEXT_NO_DEFAULT_INCLUDES);
-            let keymap =
-                xkb::Keymap::new_from_string(&context, self.text.clone(), xkb::KEYMAP_FORMAT_TEXT_V1, 0);
+            let keymap = self.compile();
             let layouts = keymap.iter().flat_map(|keymap| {
                 let locked = u32::from(caps_lock) << keymap.mod_get_index(xkb::MOD_NAME_CAPS);
                 (0..keymap.num_layouts()).map(move |group| Layout::from_xkb(keymap, group, locked))
@@ -41,6 +44,22 @@ impl Keymap {
             layouts.collect()
         };
         self.groups[usize::from(caps_lock)].get_or_init(compile).clone()
+    }
+
+    pub fn group_count(&self) -> u32 {
+        self.groups(false).len() as u32
+    }
+
+    /// Whether each tap of the key leads to the next group.
+    pub fn cycles_groups_with(&self, key: Keycode) -> bool {
+        let Some(keymap) = self.compile() else { return false };
+        let (mut state, count) = (xkb::State::new(&keymap), keymap.num_layouts());
+        (1..=count).all(|taps| {
+            for direction in [xkb::KeyDirection::Down, xkb::KeyDirection::Up] {
+                state.update_key((key.0 + XKB_OFFSET).into(), direction);
+            }
+            state.serialize_layout(xkb::STATE_LAYOUT_EFFECTIVE) == taps % count
+        })
     }
 
     pub fn typist(&self, state: SeatState) -> Result<Typist> {
@@ -112,12 +131,22 @@ mod tests {
     const KEY_A: Keycode = Keycode(30);
     const KEY_V: Keycode = Keycode(47);
 
-    fn typist(layouts: &str, options: &str, group: Option<u32>, caps_lock: bool) -> Typist {
+    fn keymap(layouts: &str, options: &str) -> Keymap {
         let context = xkb::Context::new(xkb::CONTEXT_NO_ENVIRONMENT_NAMES);
         let keymap =
             xkb::Keymap::new_from_names(&context, "evdev", "pc105", layouts, "", Some(options.into()), 0);
-        let text = keymap.expect("xkb-data is installed").get_as_string(xkb::KEYMAP_FORMAT_TEXT_V1);
-        Keymap::new(text).typist(SeatState { group, caps_lock }).unwrap()
+        Keymap::new(keymap.expect("xkb-data is installed").get_as_string(xkb::KEYMAP_FORMAT_TEXT_V1))
+    }
+
+    fn typist(layouts: &str, options: &str, group: Option<u32>, caps_lock: bool) -> Typist {
+        keymap(layouts, options).typist(SeatState { group, caps_lock }).unwrap()
+    }
+
+    #[test]
+    fn only_a_key_that_the_keymap_gives_that_job_cycles_its_groups() {
+        const KEY_MENU: Keycode = Keycode(127);
+        assert!(keymap("us,ru,de", "grp:menu_toggle").cycles_groups_with(KEY_MENU));
+        assert!(!keymap("us,ru,de", "").cycles_groups_with(KEY_MENU));
     }
 
     #[test]
