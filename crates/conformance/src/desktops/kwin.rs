@@ -7,7 +7,7 @@ use std::{env, fs};
 use anyhow::{Result, ensure};
 
 use super::Feature::{self, *};
-use super::{Desktop, Keyboard};
+use super::{Desktop, Keyboard, send_away_with};
 use crate::patience::eventually;
 use crate::process::output_of;
 
@@ -51,13 +51,12 @@ impl Kwin {
         Self { program: program.into(), has_opengl, keyboard: Cell::new(None) }
     }
 
-    /// KWin has no tool for keys or workspaces, so the program itself prepares these scenes.
-    fn run(&self, arguments: &[&str]) -> Result<()> {
-        output_of(&self.program.to_string_lossy(), arguments).map(drop)
-    }
-
+    /// KWin has no tool for keys, so the program itself presses it.
     fn toggle_caps_lock(&self, keyboard: Keyboard) -> Result<()> {
-        if keyboard.caps_lock { self.run(&["press-key", "--key", "Caps_Lock"]) } else { Ok(()) }
+        if keyboard.caps_lock {
+            output_of(&self.program.to_string_lossy(), &["press-key", "--key", "Caps_Lock"])?;
+        }
+        Ok(())
     }
 }
 
@@ -75,7 +74,7 @@ impl Desktop for Kwin {
     }
 
     fn send_away(&self, title: &str) -> Result<()> {
-        self.run(&["manage-window", "--title", title, "--action", "move", "--workspace", "4"])
+        send_away_with(&self.program, title)
     }
 
     fn set_keyboard(&self, keyboard: Keyboard) -> Result<()> {

@@ -4,8 +4,10 @@
 //! implement `Desktop`'s controls.
 
 mod gnome;
+mod hyprland;
 mod kwin;
 mod labwc;
+mod niri;
 mod private;
 mod sway;
 mod x11;
@@ -21,7 +23,7 @@ use rustix::process::Signal;
 
 pub use self::private::Private;
 use crate::geometry::Rect;
-use crate::process::{installed, signal};
+use crate::process::{installed, output_of, signal};
 use crate::program::DESKTOP_VARIABLE;
 use Feature::*;
 
@@ -231,6 +233,12 @@ impl Locker {
     }
 }
 
+/// Where the desktop has no one tool for it, the program itself moves the window.
+fn send_away_with(program: &Path, title: &str) -> Result<()> {
+    let arguments = ["manage-window", "--title", title, "--action", "move", "--workspace", "4"];
+    output_of(&program.to_string_lossy(), &arguments).map(drop)
+}
+
 /// A desktop that the scenarios have no controls for.
 struct Plain(Vec<Feature>);
 
@@ -241,7 +249,6 @@ impl Desktop for Plain {
 }
 
 pub fn open(profile: Option<Profile>, program: &Path) -> Box<dyn Desktop> {
-    let plain = |features: &[Feature]| Box::new(Plain([&[Disposable, Wayland], features].concat()));
     match profile {
         Some(Profile::Sway) => Box::new(sway::Sway::default()),
         Some(Profile::I3) => Box::new(x11::Xorg::new(x11::WindowManager::I3)),
@@ -250,10 +257,10 @@ pub fn open(profile: Option<Profile>, program: &Path) -> Box<dyn Desktop> {
         Some(Profile::Gnome) => Box::new(gnome::Gnome::default()),
         Some(Profile::Kwin) => Box::new(kwin::Kwin::new(program, true)),
         Some(Profile::KwinSoftware) => Box::new(kwin::Kwin::new(program, false)),
-        Some(Profile::Hyprland) => plain(&[Placement, BackgroundKeys]),
+        Some(Profile::Hyprland) => Box::new(hyprland::Hyprland::new(program)),
         Some(Profile::Labwc) => Box::new(labwc::Labwc),
-        Some(Profile::Niri) => plain(&[NoPositions]),
-        Some(Profile::Cosmic) => plain(&[]),
+        Some(Profile::Niri) => Box::new(niri::Niri { program: program.into() }),
+        Some(Profile::Cosmic) => Box::new(Plain(vec![Disposable, Wayland])),
         None => persons_desktop(program),
     }
 }
