@@ -88,6 +88,16 @@ in_login() {
     systemd-run --user --quiet --collect --wait --pipe "${@:2}" </dev/null 2>&1 | cat
 }
 
+# Usage: prefer_route ROUTE
+prefer_route() {
+  install -Dm644 <(echo "routes.prefer = \"$1\"") /etc/computer-use/config.toml
+}
+
+# Usage: route_of CAPABILITY
+route_of() {
+  as_user listed computer-use doctor --json | jq -r ".capabilities.$1.route"
+}
+
 # Usage: self_test USER PROFILE [ARGUMENT]...
 # The guest lacks the applications of the jobs, and emulation is too slow for Firefox to start or for
 # Chromium to begin scrolling before the screen counts as settled.
@@ -98,8 +108,8 @@ self_test() {
 
 # Leaves the next stage no session, daemon or settings.
 log_everyone_out() {
-  loginctl terminate-user listed unlisted 2>/dev/null
-  systemctl stop graphical-login.service user-{1000,1001}.slice user-runtime-dir@{1000,1001}.service 2>/dev/null
+  loginctl terminate-user listed unlisted 2>/dev/null || true
+  systemctl stop graphical-login.service user-{1000,1001}.slice user-runtime-dir@{1000,1001}.service 2>/dev/null || true
   rm -rf /etc/computer-use /home/*/.config/computer-use
 }
 

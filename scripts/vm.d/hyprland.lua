@@ -11,7 +11,7 @@ hl.config({
   },
   ecosystem = { no_update_news = true },
 })
-hl.monitor({ output = "", mode = "1920x1080", position = "auto", scale = 1 })
+hl.monitor({ output = "", mode = "preferred", position = "auto", scale = 1 })
 
 hl.on("hyprland.start", function()
   hl.exec_cmd("dbus-update-activation-environment --systemd DISPLAY HYPRLAND_INSTANCE_SIGNATURE"

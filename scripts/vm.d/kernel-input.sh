@@ -1,13 +1,12 @@
 # shellcheck shell=bash
-# Usage: test_kernel_input ROUTE
+# Usage: test_kernel_input ROUTE [ARGUMENT]...
 # Runs the scenarios that send input on Sway, with that route forced.
 test_kernel_input() {
-  install -Dm644 <(echo "routes.prefer = \"$1\"") /etc/computer-use/config.toml
+  prefer_route "$1"
   log_in_to_sway listed
-  check "$1 is the route" prints "$1 $1" input_routes
-  check "the scenarios pass" self_test listed sway keyboard:: pointer:: small_targets "${@:2}"
-}
-
-input_routes() {
-  as_user listed computer-use doctor --json | jq -r '.capabilities | "\(.pointer.route) \(.keyboard.route)"'
+  check "$1 is the route" prints "$1 $1" echo "$(route_of pointer) $(route_of keyboard)"
+  # xterm does not paste from the clipboard, so it gets only the characters that the layout has.
+  check "the scenarios pass" self_test listed sway keyboard:: position:: interruptions:: \
+    pointer::{a_click,buttons,a_drag,an_element_is_dropped,the_wheel,moves} terminals::{unicode,a_control_chord} \
+    --except 'unicode_arrives(Xterm)' "${@:2}"
 }

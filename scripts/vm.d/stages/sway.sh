@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The conformance scenarios on Sway with a real seat, through the socket-activated daemon.
+# The scenarios that depend on who starts the daemon, on Sway with a real seat and socket activation.
 
 log_in_to_sway listed
-check "the scenarios pass" self_test listed sway
+check "the scenarios pass" self_test listed sway \
+  doctor:: clients::{two_clients,a_bare,a_silent} cli::indices launching:: the_first_ch Daemon

@@ -7,4 +7,5 @@ systemd-run --quiet --collect --unit test-ydotoold -p RuntimeDirectory=ydotoold 
   ydotoold --socket-path=/run/ydotoold/socket --socket-perm=0660
 trap 'systemctl stop test-ydotoold' EXIT
 check "ydotoold listens" eventually 30 test -S /run/ydotoold/socket
-test_kernel_input ydotoold
+# A relative mouse is refused where there are several monitors, and this keyboard has no key to switch layouts.
+test_kernel_input ydotoold --except unlike_monitors --except a_gap_and --except ENGLISH_THEN_RUSSIAN
