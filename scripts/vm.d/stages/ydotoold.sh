@@ -8,4 +8,6 @@ systemd-run --quiet --collect --unit test-ydotoold -p RuntimeDirectory=ydotoold 
 trap 'systemctl stop test-ydotoold' EXIT
 check "ydotoold listens" eventually 30 test -S /run/ydotoold/socket
 # A relative mouse is refused where there are several monitors, and this keyboard has no key to switch layouts.
-test_kernel_input ydotoold --except unlike_monitors --except a_gap_and --except ENGLISH_THEN_RUSSIAN
+# The mouse reaches only every second pixel, and on a scaled screen the scenario's own aim is one more off.
+test_kernel_input ydotoold --except unlike_monitors --except a_gap_and --except ENGLISH_THEN_RUSSIAN \
+  --except small_targets_are_hit_at_scale
