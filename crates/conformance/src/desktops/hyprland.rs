@@ -16,22 +16,24 @@ pub struct Hyprland {
     is_scaled: Cell<bool>,
 }
 
-/// Each kind of config refuses the other's command.
-fn scale_monitors(scale: f64) -> Result<()> {
-    let classic = format!(",preferred,auto,{scale}");
-    let lua = format!("hl.monitor({{output='', mode='preferred', position='auto', scale={scale}}})");
-    let obeys = |order: &[&str]| output_of("hyprctl", order).is_ok_and(|reply| reply.trim() == "ok");
-    ensure!(obeys(&["keyword", "monitor", &classic]) || obeys(&["eval", &lua]), "hyprctl set no scale");
-    eventually(|| {
-        let monitors: Value = serde_json::from_str(&output_of("hyprctl", &["-j", "monitors"])?)?;
-        ensure!(monitors[0]["scale"] == scale, "the scale is still {}", monitors[0]["scale"]);
-        Ok(())
-    })
-}
-
 impl Hyprland {
     pub fn new(program: &Path) -> Self {
         Self { program: program.into(), is_scaled: Cell::new(false) }
+    }
+
+    /// Each kind of config refuses the other's command.
+    fn scale_monitors(&self, scale: f64) -> Result<()> {
+        let classic = format!(",preferred,auto,{scale}");
+        let lua = format!("hl.monitor({{output='', mode='preferred', position='auto', scale={scale}}})");
+        let obeys = |order: &[&str]| output_of("hyprctl", order).is_ok_and(|reply| reply.trim() == "ok");
+        ensure!(obeys(&["keyword", "monitor", &classic]) || obeys(&["eval", &lua]), "hyprctl set no scale");
+        eventually(|| {
+            // Hyprland applies it with the next frame, and draws none until someone looks.
+            output_of(&self.program.to_string_lossy(), &["wait-for", "--condition", "idle"])?;
+            let monitors: Value = serde_json::from_str(&output_of("hyprctl", &["-j", "monitors"])?)?;
+            ensure!(monitors[0]["scale"] == scale, "the scale is still {}", monitors[0]["scale"]);
+            Ok(())
+        })
     }
 }
 
@@ -47,10 +49,10 @@ impl Desktop for Hyprland {
 
     fn set_scale(&self, scale: f64) -> Result<()> {
         self.is_scaled.set(true);
-        scale_monitors(scale)
+        self.scale_monitors(scale)
     }
 
     fn restore(&self) -> Result<()> {
-        if self.is_scaled.take() { scale_monitors(1.0) } else { Ok(()) }
+        if self.is_scaled.take() { self.scale_monitors(1.0) } else { Ok(()) }
     }
 }
