@@ -46,12 +46,7 @@ impl Running {
         // The workers are taken out, so that one interrupted in mid-answer is ended and never asked again.
         let working = self.idle.drain(..).map(async |mut worker| {
             while let Some(piece) = next() {
-                let mut hasty = None;
-                if let Some(strip) = piece.narrow_strip()? {
-                    hasty = Piece::trusted(worker.recognise(&strip).await?);
-                }
-                let words =
-                    if let Some(words) = hasty { words } else { worker.recognise(&piece.strip()?).await? };
+                let words = worker.recognise(&piece.strip()?).await?;
                 memory.borrow_mut().learn(piece, words);
             }
             Ok::<_, model::Error>(worker)

@@ -7,7 +7,6 @@ use fast_image_resize::PixelType;
 use image::{GrayImage, imageops};
 use model::{Rect, Result, Size};
 
-use super::Recognised;
 use super::grid::Grid;
 use super::ink::strongest;
 use super::phrases::{FAINTEST_INK, Phrase};
@@ -17,13 +16,6 @@ use crate::compose::resize;
 const STRIP_HEIGHT: u32 = 36;
 /// Words are added to a piece until it has this many cells, since a lone sign is often misread.
 const FEWEST_CELLS: usize = 10;
-
-/// Tesseract's time goes by a strip's width, and it reads words as well at this share of it.
-const NARROW: f64 = 0.6;
-/// A line that is this many times as long as its letters are high is a sentence, and not a label.
-const SENTENCE: i32 = 20;
-/// Out of 100.
-const SURE: u32 = 60;
 
 /// A hash of some ink, the same wherever it is drawn.
 pub type Shape = u64;
@@ -113,43 +105,19 @@ impl Piece {
         f64::from(STRIP_HEIGHT) / f64::from(self.frame().2)
     }
 
-    /// Black on white at the size that Tesseract's models take, as a PGM file.
-    pub fn strip(&self) -> Result<Vec<u8>> {
-        self.strip_at(1.0)
-    }
-
-    /// For a sentence, a strip that is quicker to read, and may be tried first.
-    pub fn narrow_strip(&self) -> Result<Option<Vec<u8>>> {
-        let is_sentence = self.pitch.is_none() && self.bounds.width > SENTENCE * self.ascent;
-        is_sentence.then(|| self.strip_at(NARROW)).transpose()
-    }
-
-    /// What was read in a narrow strip, unless any of it is doubtful, or is more than the dictionary can vouch for.
-    pub fn trusted(mut words: Vec<Recognised>) -> Option<Vec<Recognised>> {
-        let is_plain = |word: &Recognised| {
-            let bare = word.text.trim_matches(['.', ',', ';', ':', '(', ')', '"', '!', '?']);
-            word.confidence >= SURE
-                && bare.chars().all(|c| c.is_alphabetic() || matches!(c, '-' | '\'' | '’'))
-        };
-        let widened = |column: i32| (f64::from(column) / NARROW) as i32;
-        words
-            .iter_mut()
-            .for_each(|word| word.columns = widened(word.columns.start)..widened(word.columns.end));
-        (!words.is_empty() && words.iter().all(is_plain)).then_some(words)
-    }
-
     pub fn area(&self) -> i64 {
         self.bounds.area()
     }
 
-    fn strip_at(&self, share_of_width: f64) -> Result<Vec<u8>> {
+    /// Black on white at the size that Tesseract's models take, as a PGM file.
+    pub fn strip(&self) -> Result<Vec<u8>> {
         let (beside, above, height) = self.frame();
         let mut framed = GrayImage::new((self.bounds.width + 2 * beside) as u32, height as u32);
         imageops::replace(&mut framed, &self.ink, beside.into(), above.into());
         let full = u32::from(strongest(&self.ink));
         framed.iter_mut().for_each(|ink| *ink = 255 - (u32::from(*ink) * 255 / full) as u8);
 
-        let width = (f64::from(framed.width()) * self.scale() * share_of_width).ceil() as u32;
+        let width = (f64::from(framed.width()) * self.scale()).ceil() as u32;
         let strip = resize(&framed, Size { width, height: STRIP_HEIGHT }, PixelType::U8)?;
         Ok([format!("P5\n{width} {STRIP_HEIGHT}\n255\n").as_bytes(), &strip].concat())
     }
