@@ -175,7 +175,7 @@ impl Call {
             shots = watcher.finish();
         } else if let Some(window) = &subject {
             match self.windows_by_its_own_account(window, before).await {
-                Some(1) => return Ok(()),
+                Some(1) if !afterwards.observes() => return Ok(()),
                 Some(2..) => {
                     let is_new = |now: &Window| before.iter().all(|old| old.id != now.id);
                     until(OPENING, async || Ok(self.windows_if_known().await?.iter().any(is_new))).await?;
