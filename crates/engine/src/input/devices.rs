@@ -136,6 +136,15 @@ impl Call {
         }
     }
 
+    /// A kernel keyboard taps a key to learn its layout, so even this question is input.
+    pub async fn can_type(&self, symbols: &[Keysym]) -> Result<bool> {
+        if !self.guards.is_persons.get() {
+            self.yield_to_person().await?;
+        }
+        let keyboard = self.keyboard()?;
+        self.engine.as_ours(keyboard.lag(), keyboard.can_type(symbols)).await
+    }
+
     /// Strokes for as many of the first `symbols` as can be typed without changing the keymap again.
     pub async fn strokes(&self, symbols: &[Keysym]) -> Result<Vec<Stroke>> {
         self.introduce_devices().await;

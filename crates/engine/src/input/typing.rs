@@ -140,7 +140,7 @@ impl<'a> Typing<'a> {
     pub async fn needs_clipboard(call: &Call, window: Option<&Window>, text: &Text) -> Result<bool> {
         let is_cut =
             text.characters.iter().any(|c| c.len_utf16() > 1) && window.is_some_and(cuts_long_characters);
-        Ok(is_cut || !call.keyboard()?.can_type(&text.symbols).await?)
+        Ok(is_cut || !call.can_type(&text.symbols).await?)
     }
 
     async fn all(&mut self, pasting: Pasting) -> Result<&'static str> {
@@ -156,7 +156,7 @@ impl<'a> Typing<'a> {
             let end = self.typed + run.len();
             let is_plain = !paste
                 && run.iter().all(|c| c.len_utf16() == 1)
-                && call.keyboard()?.can_type(&text.symbols[self.typed..end]).await?;
+                && call.can_type(&text.symbols[self.typed..end]).await?;
             if may_move_focus(run[0]) || is_plain {
                 self.by_keys(end).await?;
             } else {
