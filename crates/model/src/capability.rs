@@ -152,6 +152,11 @@ pub trait Clipboard: Route {
     /// Takes the clipboard and serves `content` until another program takes it. No content clears it.
     async fn offer(&self, content: Content) -> Result<Arc<Offer>>;
 
+    /// The selection that the middle button pastes, where this route reaches it.
+    fn primary(&self) -> Option<Arc<dyn Clipboard>> {
+        None
+    }
+
     /// Whether the clipboard holds content of ours, which would go when the daemon does.
     fn is_owned(&self) -> bool;
 }

@@ -24,7 +24,7 @@ fn serve(pipe: OwnedFd, data: Bytes, offer: Arc<Offer>) {
 
 /// The two protocols differ only in their names.
 macro_rules! data_control {
-    ($route:literal) => {
+    ($route:literal, $primary_since:literal) => {
         use std::os::fd::AsFd;
         use std::sync::Arc;
         use std::sync::atomic::Ordering;
@@ -42,7 +42,10 @@ macro_rules! data_control {
         struct Types(Mutex<Vec<String>>);
 
         #[derive(Clone, Default)]
-        struct Selection(Arc<Mutex<Option<Owned<Offered>>>>);
+        struct Selection {
+            is_primary: bool,
+            offered: Arc<Mutex<Option<Owned<Offered>>>>,
+        }
 
         impl Dispatch<Offered, Types> for Events {
             fn event(_: &mut Self, _: &Offered, event: OfferEvent, types: &Types, _: &Connection, _: &QueueHandle<Self>) {
@@ -54,10 +57,14 @@ macro_rules! data_control {
 
         impl Dispatch<Device, Selection> for Events {
             fn event(_: &mut Self, _: &Device, event: DeviceEvent, now: &Selection, _: &Connection, _: &QueueHandle<Self>) {
-                match event {
-                    DeviceEvent::Selection { id } => *now.0.lock() = id.map(|id| Owned(id, Offered::destroy)),
-                    DeviceEvent::PrimarySelection { id: Some(id) } => id.destroy(),
-                    _ => {}
+                let (id, is_primary) = match event {
+                    DeviceEvent::Selection { id } => (id, false),
+                    DeviceEvent::PrimarySelection { id } => (id, true),
+                    _ => return,
+                };
+                let offered = id.map(|id| Owned(id, Offered::destroy));
+                if is_primary == now.is_primary {
+                    *now.offered.lock() = offered;
                 }
             }
 
@@ -70,21 +77,27 @@ macro_rules! data_control {
             device: Device,
             selection: Selection,
             ours: Mutex<Option<(Owned<Source>, Arc<Offer>)>>,
+            primary: Option<Arc<dyn Clipboard>>,
         }
 
         crate::wayland::route!(DataControl, $route);
 
         impl DataControl {
             pub fn connect(wayland: &Arc<Wayland>) -> Result<Arc<dyn Clipboard>> {
-                let manager: Manager = wayland.bind(1..=1)?;
-                let selection = Selection::default();
-                let device = manager.get_data_device(&wayland.seat()?, &wayland.queue, selection.clone());
-                Ok(Arc::new(Self { wayland: wayland.clone(), manager, device, selection, ours: Mutex::default() }))
+                let manager: Manager = wayland.bind(1..=$primary_since)?;
+                let seat = wayland.seat()?;
+                let open = |is_primary, primary| -> Arc<dyn Clipboard> {
+                    let selection = Selection { is_primary, ..Selection::default() };
+                    let device = manager.get_data_device(&seat, &wayland.queue, selection.clone());
+                    let (wayland, manager) = (wayland.clone(), manager.clone());
+                    Arc::new(Self { wayland, manager, device, selection, ours: Mutex::default(), primary })
+                };
+                Ok(open(false, (manager.version() == $primary_since).then(|| open(true, None))))
             }
 
             async fn offered(&self) -> Result<Option<Offered>> {
                 self.wayland.roundtrip().await?;
-                Ok(self.selection.0.lock().as_ref().map(|offered| offered.0.clone()))
+                Ok(self.selection.offered.lock().as_ref().map(|offered| offered.0.clone()))
             }
 
             fn source(&self, content: Content, offer: Arc<Offer>) -> Source {
@@ -124,7 +137,11 @@ macro_rules! data_control {
             async fn offer(&self, content: Content) -> Result<Arc<Offer>> {
                 let offer = Arc::<Offer>::default();
                 let source = (!content.is_empty()).then(|| self.source(content, offer.clone()));
-                self.device.set_selection(source.as_ref());
+                if self.selection.is_primary {
+                    self.device.set_primary_selection(source.as_ref());
+                } else {
+                    self.device.set_selection(source.as_ref());
+                }
                 let ours = source.map(|source| (Owned(source, Source::destroy), offer.clone()));
                 if let Some((_, earlier)) = std::mem::replace(&mut *self.ours.lock(), ours) {
                     earlier.replaced.store(true, Ordering::Relaxed);
@@ -133,8 +150,13 @@ macro_rules! data_control {
                 Ok(offer)
             }
 
+            fn primary(&self) -> Option<Arc<dyn Clipboard>> {
+                self.primary.clone()
+            }
+
             fn is_owned(&self) -> bool {
                 self.ours.lock().as_ref().is_some_and(|(_, offer)| !offer.replaced.load(Ordering::Relaxed))
+                    || self.primary.as_ref().is_some_and(|primary| primary.is_owned())
             }
         }
     };
@@ -150,7 +172,7 @@ mod ext {
         ext_data_control_source_v1::{Event as SourceEvent, ExtDataControlSourceV1 as Source},
     };
 
-    data_control!("ext-data-control");
+    data_control!("ext-data-control", 1);
 }
 
 mod wlr {
@@ -163,5 +185,5 @@ mod wlr {
         zwlr_data_control_source_v1::{Event as SourceEvent, ZwlrDataControlSourceV1 as Source},
     };
 
-    data_control!("wlr-data-control");
+    data_control!("wlr-data-control", 2);
 }

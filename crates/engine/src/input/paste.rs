@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use model::{CLIPBOARD_LIMIT, Clipboard, Code, Content, Keysym, Offer, Result, TEXT_TYPES, Window, bail};
 
-use crate::call::{Call, route};
+use crate::call::Call;
 use crate::target::is_terminal;
 use crate::wait::until;
 
@@ -17,6 +17,7 @@ const NO_HISTORY: (&str, &[u8]) = ("x-kde-passwordManagerHint", b"secret");
 
 /// What was on the clipboard, and the offer that took its place.
 pub struct Displaced {
+    clipboard: Arc<dyn Clipboard>,
     content: Content,
     by: Option<Arc<Offer>>,
 }
@@ -64,33 +65,54 @@ async fn everything_on(clipboard: &dyn Clipboard) -> Result<Content> {
     Ok(content)
 }
 
+/// These have no key for the clipboard, and Shift+Insert pastes the primary selection.
+fn pastes_only_primary(window: &Window) -> bool {
+    matches!(window.wm_class.as_deref(), Some("XTerm" | "UXTerm" | "URxvt"))
+}
+
+fn paste_chord(window: Option<&Window>) -> &'static [Keysym] {
+    match window {
+        Some(window) if pastes_only_primary(window) => &[Keysym::Shift_L, Keysym::Insert],
+        Some(window) if is_terminal(window) => &[Keysym::Control_L, Keysym::Shift_L, Keysym::v],
+        _ => &[Keysym::Control_L, Keysym::v],
+    }
+}
+
 impl Call {
+    fn clipboard_for(&self, window: Option<&Window>) -> Result<Arc<dyn Clipboard>> {
+        let clipboard = self.capabilities.clipboard.as_ref()?;
+        if !window.is_some_and(pastes_only_primary) {
+            return Ok(clipboard.clone());
+        }
+        let Some(primary) = clipboard.primary() else {
+            bail!(Unsupported, "this terminal pastes only the primary selection, which cannot be set here");
+        };
+        Ok(primary)
+    }
+
     /// Done before any key is sent, so that a clipboard that cannot be saved leaves no text half typed.
-    pub(super) async fn save_clipboard(&self) -> Result<()> {
+    pub(super) async fn save_clipboard(&self, window: Option<&Window>) -> Result<()> {
         if self.borrowed.clipboard.borrow().is_none() {
-            let content = everything_on(route(&self.capabilities.clipboard)?).await?;
-            self.borrowed.clipboard.replace(Some(Displaced { content, by: None }));
+            let clipboard = self.clipboard_for(window)?;
+            let content = everything_on(&*clipboard).await?;
+            self.borrowed.clipboard.replace(Some(Displaced { clipboard, content, by: None }));
         }
         Ok(())
     }
 
     pub(super) async fn paste(&self, text: &str, window: Option<&Window>) -> Result<()> {
         self.clear_for_keys().await?;
-        self.save_clipboard().await?;
+        self.save_clipboard(window).await?;
         let mut content = text_content(text);
         content.push((NO_HISTORY.0.into(), Bytes::from_static(NO_HISTORY.1)));
-        let offer = route(&self.capabilities.clipboard)?.offer(content).await?;
+        let offer = self.clipboard_for(window)?.offer(content).await?;
         if let Some(displaced) = self.borrowed.clipboard.borrow_mut().as_mut() {
             displaced.by = Some(offer.clone());
         }
         self.let_subject_react().await;
 
         let reads_before = offer.reads.load(Ordering::Relaxed);
-        let shift = window.is_some_and(is_terminal).then_some(Keysym::Shift_L);
-        self.press_chord(
-            &[Keysym::Control_L].into_iter().chain(shift).chain([Keysym::v]).collect::<Vec<_>>(),
-        )
-        .await?;
+        self.press_chord(paste_chord(window)).await?;
         if !until(READING, async || Ok(offer.reads.load(Ordering::Relaxed) > reads_before)).await? {
             bail!(
                 NotApplied,
@@ -106,8 +128,10 @@ impl Call {
     pub(super) async fn restore_clipboard(&self) -> Result<()> {
         match self.borrowed.clipboard.take() {
             // What someone has copied since is newer than what we saved.
-            Some(Displaced { content, by: Some(ours) }) if !ours.replaced.load(Ordering::Relaxed) => {
-                route(&self.capabilities.clipboard)?.offer(content).await.map(drop)
+            Some(Displaced { clipboard, content, by: Some(ours) })
+                if !ours.replaced.load(Ordering::Relaxed) =>
+            {
+                clipboard.offer(content).await.map(drop)
             }
             _ => Ok(()),
         }

@@ -149,8 +149,7 @@ impl<'a> Typing<'a> {
             self.by_keys(text.symbols.len()).await?;
             return Ok(call.keyboard()?.route());
         }
-        route(&call.capabilities.clipboard)?;
-        call.save_clipboard().await?;
+        call.save_clipboard(self.window).await?;
         // Pasted, a newline or tab would not submit, run or move on, as the same text does when it is typed.
         for run in text.characters.chunk_by(|a, b| may_move_focus(*a) == may_move_focus(*b)) {
             let end = self.typed + run.len();
