@@ -1,11 +1,17 @@
 //! Getting the pixels of the screen, a part of it or a window.
 
+use std::time::Duration;
+
 use media::{Shot, View};
 use model::{Monitors, Rect, Result, Window, error};
 
 use crate::call::{Call, route};
-use crate::target::uncovered;
+use crate::target::{footprint, uncovered};
 
+const TRIES: usize = 4;
+const REDRAWING: Duration = Duration::from_millis(100);
+
+#[derive(Clone)]
 pub enum Subject {
     Screen,
     Monitor(Rect),
@@ -23,11 +29,51 @@ pub struct Picture {
     pub window: Option<(Window, Rect)>,
     /// What the policy has painted black.
     pub masked: Vec<Rect>,
+    has_own_pixels: bool,
 }
 
 impl Call {
     /// `shots` are frames that are already at hand and still current.
-    pub async fn picture(&self, subject: Subject, shots: Option<Vec<Shot>>, cursor: bool) -> Result<Picture> {
+    pub async fn picture(
+        &self,
+        subject: Subject,
+        mut shots: Option<Vec<Shot>>,
+        cursor: bool,
+    ) -> Result<Picture> {
+        for _ in 0..TRIES {
+            let picture = self.picture_once(subject.clone(), shots.take(), cursor).await?;
+            if !self.may_show_another(&picture).await? {
+                return Ok(picture);
+            }
+            shots = self.settle().await?.shots;
+        }
+        Err(error!(Occluded, "other windows keep moving over that one; try again"))
+    }
+
+    /// Another agent may just have raised or moved a window, which the list knows before the screen shows it.
+    async fn may_show_another(&self, picture: &Picture) -> Result<bool> {
+        let Some((window, bounds)) = picture.window.as_ref().filter(|_| !picture.has_own_pixels) else {
+            return Ok(false);
+        };
+        let windows = self.recent_windows().await?;
+        let is_near = |other: &Window| {
+            other.id != window.id && footprint(other).is_some_and(|area| area.intersection(*bounds).is_some())
+        };
+        let is_recent = self.engine.unsettled_since.get().is_some_and(|action| action.elapsed() < REDRAWING);
+        let has_moved =
+            windows.iter().any(|now| now.id == window.id && now.bounds.is_some_and(|now| now != *bounds));
+        let area = picture.view.area;
+        Ok(has_moved
+            || uncovered(&windows, window, area) != [area]
+            || (is_recent && windows.iter().any(is_near)))
+    }
+
+    async fn picture_once(
+        &self,
+        subject: Subject,
+        shots: Option<Vec<Shot>>,
+        cursor: bool,
+    ) -> Result<Picture> {
         let monitors = self.monitors().await?;
         let mut shots = shots.filter(|shots| {
             !cursor
@@ -46,6 +92,8 @@ impl Call {
             Subject::Detail(area) => (on_screen(area)?, monitors.scale_of(area), None),
             Subject::Window(window) => {
                 self.require_permitted(&window)?;
+                let listed = self.recent_windows().await?.iter().find(|now| now.id == window.id).cloned();
+                let window = listed.unwrap_or(window);
                 let bounds = self.bounds_of(&window).await?;
                 // Searching for it may have scrolled the view.
                 shots = shots.filter(|_| window.bounds.is_some());
@@ -73,7 +121,14 @@ impl Call {
         masked.sort_by_key(|mask| (mask.x, mask.y, mask.width, mask.height));
         masked.dedup();
         shots.iter_mut().for_each(|shot| shot.black_out(&masked));
-        Ok(Picture { view: View { shots, area, marks: Vec::new() }, monitors, scale, window, masked })
+        Ok(Picture {
+            view: View { shots, area, marks: Vec::new() },
+            monitors,
+            scale,
+            window,
+            masked,
+            has_own_pixels,
+        })
     }
 
     /// The part of `area` that is on the desktop, provided that only `window` is to be seen there.
