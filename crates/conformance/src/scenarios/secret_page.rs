@@ -63,7 +63,7 @@ fn ensure_closed(url: &str) -> Result<()> {
 
 /// A second client plays the person.
 fn a_browser_fills_the_field_that_had_the_focus(stage: &Stage) -> Result<()> {
-    let (app, person, secret) = (login_form(stage, Gtk3)?, stage.new_client()?, "Pa55 &=+%-93ad");
+    let (app, person, secret) = (login_form(stage, Gtk3)?, stage.new_client()?, "Pa55 &=+%-wren");
     focus(&app, "Password")?;
     let url = ask(stage, false)?;
     ensure!(url.starts_with("http://127.0.0.1:") && url.len() > 45, "{url}");
@@ -80,7 +80,7 @@ fn a_browser_fills_the_field_that_had_the_focus(stage: &Stage) -> Result<()> {
     ensure!(app.value("City").is_null());
     stage.await_window("Entered")?;
     ensure_closed(&url)?;
-    ensure_nowhere(stage, "93ad")
+    ensure_nowhere(stage, "wren")
 }
 
 fn a_visible_field_needs_the_persons_word(stage: &Stage) -> Result<()> {
