@@ -43,3 +43,9 @@ fn a_mistake_is_named() {
         assert!(said.contains(cause), "{tool}: {said}");
     }
 }
+
+#[test]
+fn an_unknown_steps_name_stays_quoted() {
+    let message = complaint("do_steps", json!({"steps": [{"tool": "a\nb"}]})).unwrap();
+    assert!(!message.contains('\n'), "{message}");
+}

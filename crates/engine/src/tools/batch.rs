@@ -132,7 +132,8 @@ pub struct DoSteps {
 }
 
 fn at_step(number: usize, step: &Step, cause: Error) -> Error {
-    Error { message: format!("step {} ({}): {cause}", number + 1, model::shortened(&step.tool, 40)), ..cause }
+    let tool = tool_named(&step.tool).map_or("unknown", |tool| tool.name);
+    Error { message: format!("step {} ({tool}): {cause}", number + 1), ..cause }
         .with("failed_step", number + 1)
 }
 
