@@ -104,9 +104,11 @@ impl Desktop for Xorg {
     }
 
     fn typist(&self) -> Result<Command> {
-        let mut xdotool = Command::new(installed(&["xdotool"])?);
-        xdotool.args(["key", "--delay", "0", "--repeat", "2000", "--repeat-delay", "60", "F8"]);
-        Ok(xdotool)
+        // X11 repeats a key for ever if whoever pressed it is ended first.
+        let typing = "trap '$0 keyup F8; exit' TERM; $0 key --delay 0 --repeat 2000 --repeat-delay 60 F8";
+        let mut shell = Command::new("sh");
+        shell.args(["-c", typing]).arg(installed(&["xdotool"])?);
+        Ok(shell)
     }
 
     fn press_halt_shortcut(&self) -> Result<()> {
