@@ -13,13 +13,14 @@ use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{Method, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
-use base64::Engine as _;
 use engine::{Attempt, Page, Question};
 use model::settings::Secrets;
 use model::{Context, Result};
 use subtle::ConstantTimeEq;
 use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
+
+use crate::http::Token;
 
 const TRIES: u32 = 3;
 /// Requests for other addresses, of which a browser makes one or two by itself.
@@ -42,9 +43,7 @@ pub async fn open(settings: &Secrets, question: Question) -> Result<Page> {
     let attempt = format!("listening on {} (secrets.address)", settings.address);
     let listener = tokio::net::TcpListener::bind(settings.address).await.context(&attempt)?;
     let address = listener.local_addr().context(&attempt)?;
-    let mut key = [0; 24];
-    getrandom::fill(&mut key).context("making an address")?;
-    let path = format!("/{}", base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(key));
+    let path = format!("/{}", Token::random()?.reveal());
     let url = match settings.url.trim_end_matches('/') {
         "" => format!("http://{}{path}", as_others_see(address)?),
         base => format!("{base}{path}"),

@@ -21,7 +21,7 @@ pub fn require_harmless(Chord(symbols): &Chord) -> Result<()> {
         || (control && alt && shift && has(&[Keysym::Prior, Keysym::Next]))
         // The usual exits of Sway, i3 and niri; COSMIC's; Hyprland's.
         || ((logo || alt) && !control && shift && has(&[Keysym::e, Keysym::E]))
- || (logo && !control && shift && has(&[Keysym::Escape]))
+        || (logo && !control && shift && has(&[Keysym::Escape]))
         || (logo && symbols.len() == 2 && has(&[Keysym::m]));
     if switches_console || ends_login {
         bail!(Denied, "that chord can end the login or switch consoles, and is never sent");
