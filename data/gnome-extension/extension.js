@@ -47,7 +47,8 @@ function content(window) {
 }
 
 function describe(window) {
-    const isShown = window.showing_on_its_workspace() &&
+    // A new window's actor is hidden until the window has been given its place.
+    const isShown = window.get_compositor_private().visible && window.showing_on_its_workspace() &&
         window.located_on_workspace(global.workspace_manager.get_active_workspace());
     const workspace = window.is_on_all_workspaces() ? null : window.get_workspace();
     return {

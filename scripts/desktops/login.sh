@@ -35,6 +35,8 @@ begin_session() {
 }
 
 start_pipewire() {
+  # After PipeWire has restarted, the portal can wait on its own request for real time, and the Shell on the portal.
+  export DISABLE_RTKIT=1
   spawn pipewire
   wait_until test -S "$XDG_RUNTIME_DIR/pipewire-0"
   spawn wireplumber

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use crate::desktops::Desktop;
 use crate::events::items;
-use crate::patience::eventually;
+use crate::patience::{eventually, eventually_within, seconds};
 use crate::picture::Picture;
 use crate::process::{self, Finished, Process, Transcript};
 use crate::program::{Client, Program, Reply};
@@ -110,6 +110,13 @@ impl<'run> Stage<'run> {
                 .with_context(|| format!("{title:?} is not listed"))
         })?;
         self.windows.borrow_mut().push(id);
+        // A new window gets the focus a frame after it is listed, if at all.
+        let _ = eventually_within(seconds(1), || {
+            ensure!(
+                self.windows()?.iter().any(|window| window["window_id"] == id && window["focused"] == true)
+            );
+            Ok(())
+        });
         Ok(id)
     }
 

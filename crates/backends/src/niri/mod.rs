@@ -88,8 +88,8 @@ impl Windows for Niri {
                 self.act("SetWindowHeight", json!({"id": id, "change": {"SetFixed": size.height}})).await
             }
             WindowChange::ToWorkspace(name) => {
-                let reference =
-                    name.parse::<u8>().map_or(json!({"Name": name}), |index| json!({"Index": index}));
+                let state = self.state().await?;
+                let reference = json!({"Id": state.workspace_called(name, client_of(&state, window)?)?});
                 self.act(
                     "MoveWindowToWorkspace",
                     json!({"window_id": id, "reference": reference, "focus": false}),

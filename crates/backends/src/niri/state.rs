@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use model::{Rect, Size, Window, WindowId};
+use model::{Rect, Result, Size, Window, WindowId, error, quoted};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
@@ -64,6 +64,24 @@ impl State {
 
     fn workspace(&self, client: &Client) -> Option<&Workspace> {
         self.workspaces.iter().find(|workspace| Some(workspace.id) == client.workspace_id)
+    }
+
+    /// By its name, or else by its number on the window's monitor.
+    pub fn workspace_called(&self, name: &str, client: &Client) -> Result<u64> {
+        let output = self.workspace(client).map(|workspace| &workspace.output);
+        let named = self
+            .workspaces
+            .iter()
+            .find(|it| it.name.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name)));
+        let numbered =
+            || self.workspaces.iter().find(|it| Some(&it.output) == output && name.parse() == Ok(it.idx));
+        named.or_else(numbered).map(|workspace| workspace.id).ok_or_else(|| {
+            error!(
+                NotFound,
+                "there is no workspace {}; niri has those in use and one empty one",
+                quoted(name)
+            )
+        })
     }
 
     fn monitor(&self, client: &Client) -> Option<Rect> {

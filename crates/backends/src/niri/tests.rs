@@ -66,19 +66,29 @@ async fn a_tile_is_told_from_its_twins() {
 async fn changes_become_actions_and_refusals_errors() {
     let (stand_in, niri) = niri();
     let window = &niri.list().await.unwrap()[0];
-    let name = "a\"}\n{\"Action\":{\"Quit\":{}}}";
-    for change in
-        [WindowChange::Move { x: 1200, y: 4 }, WindowChange::ToWorkspace(name.into()), WindowChange::Restore]
-    {
+    for change in [
+        WindowChange::Move { x: 1200, y: 4 },
+        WindowChange::ToWorkspace("mail".into()),
+        WindowChange::Restore,
+    ] {
         niri.change(window, &change).await.unwrap();
     }
     let expected = [
         json!({"MoveWindowToFloating": {"id": 5}}),
         json!({"MoveFloatingWindow": {"id": 5, "x": {"AdjustFixed": 96}, "y": {"AdjustFixed": -50}}}),
-        json!({"MoveWindowToWorkspace": {"window_id": 5, "reference": {"Name": name}, "focus": false}}),
+        json!({"MoveWindowToWorkspace": {"window_id": 5, "reference": {"Id": 2}, "focus": false}}),
     ];
     assert_eq!(actions(&stand_in), expected);
     assert_eq!(niri.change(window, &WindowChange::Close).await.unwrap_err().message, "niri refused: not now");
+}
+
+#[tokio::test]
+async fn a_workspaces_name_beats_a_number() {
+    let mut state = niri().1.state().await.unwrap();
+    let third = json!({"id": 9, "idx": 3, "name": "1", "output": "DP-1", "is_active": false});
+    state.workspaces.push(serde_json::from_value(third).unwrap());
+    let called = |name| state.workspace_called(name, &state.clients[0]).ok();
+    assert_eq!(["1", "2", "Mail", "4"].map(called), [Some(9), Some(2), Some(2), None]);
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Many calls from many clients: nothing goes astray, and nothing piles up. `--long` gives the full counts.
 
-use std::collections::HashMap;
 use std::fs;
 use std::time::Duration;
 
@@ -62,13 +61,14 @@ fn mixed_call(stage: &Stage, rng: &mut Rng, word: &str) -> (&'static str, Value)
 }
 
 /// A call may be refused, when a window gets in its way. What it then says was not sent must not have been.
+/// No desktop lets a look and a key be one step, so a window can open between the two. The reply must own up to that.
 fn eight_clients_never_miss(stage: &Stage) -> Result<()> {
     let apps = [
         App::form_with(stage, json!({"floating": true}))?,
         App::form_with(stage, json!({"floating": true}))?,
     ];
     let clients = (0..8).map(|_| stage.new_client()).collect::<Result<Vec<_>>>()?;
-    let (mut rng, mut succeeded, mut passing) = (Rng::with_seed(9), 0, None::<App>);
+    let (mut rng, mut succeeded, mut in_doubt, mut passing) = (Rng::with_seed(9), 0, 0, None::<App>);
     stays_level(stage, [24, 1250], |round| {
         let opening = (round % 12 == 3)
             .then(|| python::start(stage, python::CANVAS, json!({"floating": true, "size": [300, 200]})));
@@ -82,50 +82,73 @@ fn eight_clients_never_miss(stage: &Stage) -> Result<()> {
             closing.ensure_no_input()?;
             closing.quit()?;
         }
-        let (mut words, mut clicks) = ([Vec::new(), Vec::new()], HashMap::<_, usize>::new());
+        let doubts_before = in_doubt;
+        let (mut words, mut clicks) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
         for (client, (call, app, tool, arguments)) in clients.iter().zip(calls) {
             let reply = client.reply(call)?;
             let is_in_the_way =
                 ["occluded", "focus_lost", "ambiguous"].iter().any(|code| reply["error"] == *code);
             ensure!(reply.is_ok() || is_in_the_way, "round {round}: {tool} {arguments} {reply}");
             succeeded += usize::from(reply.is_ok());
+            in_doubt += usize::from(!reply.is_ok() && reply["input_sent"] != "none");
             match tool {
                 "type_text" if reply.is_ok() => {
                     words[app].push(arguments["text"].as_str().unwrap_or_default().to_owned())
                 }
-                "click" if reply.is_ok() => *clicks.entry((app, arguments["name"].clone())).or_default() += 1,
+                "click" if reply.is_ok() => clicks[app].push(arguments["name"].clone()),
                 "screenshot" if reply.is_ok() => reply.picture()?.ensure_lacks(apps[1 - app].colour)?,
                 _ => {}
             }
         }
-        eventually(|| ensure_received(&apps, &words, &clicks)).with_context(|| format!("round {round}"))?;
+        let is_in_doubt = in_doubt > doubts_before;
+        ensure!(!is_in_doubt || opening.is_some(), "round {round}: input went astray, and no window opened");
+        eventually(|| ensure_received(&apps, &words, &clicks, in_doubt - doubts_before))
+            .with_context(|| format!("round {round}"))?;
         for app in &apps {
             app.command("clear_notes", json!({}))?;
             app.forget_events()?;
         }
-        passing = opening.map(|starting| starting?.shown()).transpose()?.or(passing.take());
+        if let Some(starting) = opening {
+            let opened = passing.insert(starting?.shown()?);
+            if is_in_doubt {
+                opened.forget_events()?;
+            }
+        }
         ensure!(round < 10 || succeeded * 10 > round * clients.len() * 8, "only {succeeded} calls succeeded");
         Ok(())
-    })
+    })?;
+    if stage.is_long {
+        println!(
+            "     {succeeded} calls succeeded, and {in_doubt} said that a new window may have got their input"
+        );
+    }
+    Ok(())
 }
 
+/// All that succeeded has arrived, and besides that at most the input of the calls in doubt.
 fn ensure_received(
     apps: &[App],
     words: &[Vec<String>],
-    clicks: &HashMap<(usize, Value), usize>,
+    clicks: &[Vec<Value>],
+    in_doubt: usize,
 ) -> Result<()> {
-    let mut clicked = HashMap::<_, usize>::new();
+    let mut surplus = Vec::new();
     for (at, app) in apps.iter().enumerate() {
         app.sync()?;
         let notes = app.value("Notes");
-        let mut typed: Vec<_> = notes.as_str().unwrap_or_default().split_inclusive('>').collect();
-        typed.sort_unstable();
-        ensure!(typed == words[at], "window {at} has {notes} for {:?}", words[at]);
-        app.recorded("clicked")
-            .iter()
-            .for_each(|click| *clicked.entry((at, click["name"].clone())).or_default() += 1);
+        let mut typed = notes.as_str().unwrap_or_default().to_owned();
+        for word in &words[at] {
+            ensure!(typed.contains(word), "window {at} has {notes} for {:?}", words[at]);
+            typed = typed.replacen(word, "", 1);
+        }
+        let mut clicked: Vec<_> = app.recorded("clicked").iter().map(|click| click["name"].clone()).collect();
+        for name in &clicks[at] {
+            let found = clicked.iter().position(|other| other == name);
+            clicked.remove(found.with_context(|| format!("window {at} missed a click on {name}"))?);
+        }
+        surplus.extend(clicked.into_iter().chain((!typed.is_empty()).then(|| typed.into())));
     }
-    ensure!(clicked == *clicks, "{clicked:?} were clicked for {clicks:?}");
+    ensure!(surplus.len() <= in_doubt, "{surplus:?} arrived, though no call owned to it");
     Ok(())
 }
 

@@ -137,9 +137,7 @@ fn pipewire_is(stage: &Stage, fault: Signal) -> Result<()> {
         // As the user's service manager would.
         let restart =
             "until timeout 2 pw-cli info 0; do setsid -f pipewire; sleep 0.3; done; setsid -f wireplumber";
-        // Asking the portal for real time would wait for a portal that is waiting for PipeWire.
-        process::finish(Command::new("sh").args(["-c", restart]).env("DISABLE_RTKIT", "1"))?
-            .exited_with(0)?;
+        process::finish(Command::new("sh").args(["-c", restart]))?.exited_with(0)?;
     }
     eventually(|| stage.screen()?.find(crate::apps::NEW_COLOUR)).map(drop)
 }

@@ -45,7 +45,7 @@ impl Call {
         }
         // Focusing selects a field's text, which the first key would then wipe out.
         if is_field && object.set_caret(object.character_count().await?).await.is_err() {
-            self.press_chord(&[model::Keysym::Control_L, model::Keysym::End]).await?;
+            self.press_in(&window, &[model::Keysym::Control_L, model::Keysym::End]).await?;
         }
         Ok(window)
     }

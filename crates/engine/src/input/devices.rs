@@ -45,6 +45,11 @@ impl Held {
     }
 }
 
+/// The last look of input that is meant for whatever window is there.
+pub async fn anywhere() -> Result<()> {
+    Ok(())
+}
+
 fn note<T: PartialEq>(held: &mut Vec<T>, control: T, down: bool) {
     held.retain(|other| *other != control);
     held.extend(down.then_some(control));
@@ -148,16 +153,25 @@ impl Call {
     /// Strokes for as many of the first `symbols` as can be typed without changing the keymap again.
     pub async fn strokes(&self, symbols: &[Keysym]) -> Result<Vec<Stroke>> {
         self.introduce_devices().await;
-        self.clear_for_keys().await?;
+        self.clear_for_keys(anywhere).await?;
         self.borrowed.keyboard.set(true);
         let keyboard = self.keyboard()?;
         self.engine.as_ours(keyboard.lag(), keyboard.prepare(symbols)).await
     }
 
     pub async fn send_keys(&self, events: &[KeyEvent]) -> Result<()> {
+        self.send_keys_after(anywhere, events).await
+    }
+
+    /// No desktop lets a look and a key be one step, so `last_look` comes after all else that takes time.
+    pub async fn send_keys_after(
+        &self,
+        last_look: impl AsyncFnOnce() -> Result<()>,
+        events: &[KeyEvent],
+    ) -> Result<()> {
         let (keyboard, devices) = (self.keyboard()?, &self.engine.devices);
         if events.iter().any(|event| event.down) {
-            self.clear_for_keys().await?;
+            self.clear_for_keys(last_look).await?;
         }
         // What is pressed counts as down from before it is sent until after its release is.
         devices.record(&self.engine, |held| {
@@ -173,6 +187,15 @@ impl Call {
 
     /// Positions are in desktop coordinates.
     pub async fn send_pointer(&self, events: &[PointerEvent]) -> Result<()> {
+        self.send_pointer_after(anywhere, events).await
+    }
+
+    /// As [`Self::send_keys_after`].
+    pub async fn send_pointer_after(
+        &self,
+        last_look: impl AsyncFnOnce() -> Result<()>,
+        events: &[PointerEvent],
+    ) -> Result<()> {
         let (pointer, devices) = (self.pointer()?, &self.engine.devices);
         self.introduce_devices().await;
         self.clear_for_pointer(events).await?;
@@ -186,6 +209,7 @@ impl Call {
                 self.guards.has_pointed.set(true);
             }
         }
+        last_look().await?;
         let buttons = || {
             events.iter().filter_map(|event| {
                 if let PointerEvent::Button { button, down } = *event { Some((button, down)) } else { None }

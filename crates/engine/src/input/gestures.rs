@@ -44,12 +44,14 @@ impl Call {
         Ok(keys)
     }
 
-    pub async fn press_keys(&self, keys: &[Keycode], hold: Duration) -> Result<()> {
+    /// With a `window`, only if that still has the focus.
+    pub async fn press_keys(&self, window: Option<&Window>, keys: &[Keycode], hold: Duration) -> Result<()> {
+        let last_look = async || if window.is_some() { self.require_focus(window).await } else { Ok(()) };
         if hold.is_zero() {
             // In one piece, so that no delay can make the key repeat.
-            self.send_keys(&pressed(keys).chain(released(keys)).collect::<Vec<_>>()).await?;
+            self.send_keys_after(last_look, &pressed(keys).chain(released(keys)).collect::<Vec<_>>()).await?;
         } else {
-            self.send_keys(&pressed(keys).collect::<Vec<_>>()).await?;
+            self.send_keys_after(last_look, &pressed(keys).collect::<Vec<_>>()).await?;
             sleep(hold).await;
             self.send_keys(&released(keys).collect::<Vec<_>>()).await?;
         }
@@ -57,14 +59,12 @@ impl Call {
         Ok(())
     }
 
-    pub async fn press_chord(&self, symbols: &[Keysym]) -> Result<()> {
-        self.press_keys(&self.keys_for(symbols).await?, Duration::ZERO).await
+    pub async fn press_chord(&self, window: Option<&Window>, symbols: &[Keysym]) -> Result<()> {
+        self.press_keys(window, &self.keys_for(symbols).await?, Duration::ZERO).await
     }
 
-    /// As [`Self::press_chord`], but only if `window` still has the focus.
     pub async fn press_in(&self, window: &Window, symbols: &[Keysym]) -> Result<()> {
-        self.require_focus(Some(window)).await?;
-        self.press_chord(symbols).await
+        self.press_chord(Some(window), symbols).await
     }
 
     pub async fn require_focus(&self, window: Option<&Window>) -> Result<()> {
@@ -113,15 +113,34 @@ impl Call {
 
     pub async fn click_at(&self, point: Point, button: Button, count: u32) -> Result<()> {
         let under = |windows: &[Window]| topmost_at(windows, point).map(|window| (window.id, window.bounds));
-        let aimed_at = under(&self.recent_windows().await?);
-        self.let_windows_come_to_rest().await?;
+        let before = self.recent_windows().await?;
+        self.let_windows_come_to_rest(&before).await?;
         self.move_pointer(point).await?;
         self.let_subject_react().await;
-        if under(&self.windows_if_known().await?) != aimed_at {
-            bail!(Occluded, "a window opened, closed or moved at {point}, so nothing was clicked; try again");
-        }
+        let last_look = async || {
+            if under(&self.windows_if_known().await?) != under(&before) {
+                bail!(
+                    Occluded,
+                    "a window opened, closed or moved at {point}, so nothing was clicked; try again"
+                );
+            }
+            Ok(())
+        };
         let click = [true, false].map(|down| PointerEvent::Button { button, down });
-        self.send_pointer(&click.repeat(count as usize)).await
+        self.send_pointer_after(last_look, &click.repeat(count as usize)).await?;
+
+        // No application starts this fast, so a stranger's window is not the click's doing.
+        let is_stranger =
+            |window: &&Window| before.iter().all(|old| old.id != window.id && old.pid != window.pid);
+        let after = self.windows_if_known().await.unwrap_or_default();
+        if let Some(stranger) = topmost_at(&after, point).filter(is_stranger) {
+            let error = error!(
+                Occluded,
+                "a window opened at {point} during the click, and may have got it; look before you repeat it"
+            );
+            return Err(error.with("covered_by", brief(stranger)));
+        }
+        Ok(())
     }
 
     pub async fn drag_along(&self, path: &[Point], button: Button, duration: Duration) -> Result<()> {

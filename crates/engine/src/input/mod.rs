@@ -6,6 +6,6 @@ mod pacing;
 mod paste;
 mod typing;
 
-pub use devices::{Borrowed, Devices, Held};
+pub use devices::{Borrowed, Devices, Held, anywhere};
 pub use paste::{public_types, read_text, text_content};
 pub use typing::{Pasting, Text, Typing};

@@ -101,7 +101,7 @@ impl Call {
     }
 
     pub(super) async fn paste(&self, text: &str, window: Option<&Window>) -> Result<()> {
-        self.clear_for_keys().await?;
+        self.clear_for_keys(super::anywhere).await?;
         self.save_clipboard(window).await?;
         let mut content = text_content(text);
         content.push((NO_HISTORY.0.into(), Bytes::from_static(NO_HISTORY.1)));
@@ -112,7 +112,7 @@ impl Call {
         self.let_subject_react().await;
 
         let reads_before = offer.reads.load(Ordering::Relaxed);
-        self.press_chord(paste_chord(window)).await?;
+        self.press_chord(window, paste_chord(window)).await?;
         if !until(READING, async || Ok(offer.reads.load(Ordering::Relaxed) > reads_before)).await? {
             bail!(
                 NotApplied,

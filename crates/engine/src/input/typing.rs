@@ -38,6 +38,10 @@ impl Text {
         Ok(Self { symbols: symbols.collect::<Result<_>>()?, characters })
     }
 
+    pub fn may_move_focus(&self) -> bool {
+        self.characters.iter().copied().any(may_move_focus)
+    }
+
     pub fn whole(&self) -> String {
         self.characters.iter().collect()
     }
@@ -159,7 +163,7 @@ impl<'a> Typing<'a> {
             if may_move_focus(run[0]) || is_plain {
                 self.by_keys(end).await?;
             } else {
-                self.require_focus().await?;
+                call.require_focus(self.window).await.map_err(|cause| self.stopped(cause))?;
                 if self.typed > 0 && self.is_in_secret_field().await {
                     let rest = Text::new(&String::from_iter(run))?;
                     Pasting::Never
@@ -206,8 +210,11 @@ impl<'a> Typing<'a> {
         if self.call.time_left().is_zero() {
             return Err(self.stopped(error!(Timeout, "the call ran out of time")));
         }
-        self.require_focus().await?;
-        self.call.send_keys(&events_for(strokes)).await.map_err(|cause| self.stopped(cause))?;
+        let last_look = async || self.call.require_focus(self.window).await;
+        self.call
+            .send_keys_after(last_look, &events_for(strokes))
+            .await
+            .map_err(|cause| self.stopped(cause))?;
         self.typed += strokes.len();
 
         let Some(window) = self.window else {
@@ -223,10 +230,6 @@ impl<'a> Typing<'a> {
             tokio::time::sleep(millis(60)).await;
         }
         Ok(())
-    }
-
-    async fn require_focus(&self) -> Result<()> {
-        self.call.require_focus(self.window).await.map_err(|cause| self.stopped(cause))
     }
 
     fn stopped(&self, cause: Error) -> Error {

@@ -98,7 +98,7 @@ impl<'a> Control<'a> {
                 )
                 .await
             }
-            Input::Key { key } => call.press_chord(&key.parse::<Chord>()?.0).await,
+            Input::Key { key } => call.press_chord(None, &key.parse::<Chord>()?.0).await,
             Input::Text { text } => Typing::run(
                 call,
                 call.focused_window().await?.as_ref(),

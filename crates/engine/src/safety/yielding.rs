@@ -145,11 +145,12 @@ impl Call {
         Ok(!self.engine.is_taken_over() && self.engine.persons_input_within(span).await.is_none())
     }
 
-    pub async fn clear_for_keys(&self) -> Result<()> {
+    pub async fn clear_for_keys(&self, last_look: impl AsyncFnOnce() -> Result<()>) -> Result<()> {
         if self.guards.is_persons.get() {
             return Ok(());
         }
         self.yield_to_person().await?;
+        last_look().await?;
         self.require_permitted_focus().await
     }
 

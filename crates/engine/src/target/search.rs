@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use media::{Edges, View};
-use model::{Rect, Result, Size, Window, WindowId, bail, error};
+use model::{Code, Rect, Result, Size, Window, WindowId, bail, error};
 use tokio::time::Instant;
 
 use crate::call::{Call, route};
@@ -106,11 +106,16 @@ impl Call {
         let place = match (known.filter(has_stayed), &evidence.1[..]) {
             (Some(known), _) => known,
             (None, &[bounds]) if is_alone => Place { bounds, evidence, seen: Instant::now() },
-            _ => Place {
-                bounds: self.narrow_down(window, &sizes, desktop).await?,
-                evidence,
-                seen: Instant::now(),
-            },
+            _ => {
+                // An application that is late with a repaint spoils a search.
+                let bounds = match self.narrow_down(window, &sizes, desktop).await {
+                    Err(error) if error.code == Code::Ambiguous => {
+                        self.narrow_down(window, &sizes, desktop).await
+                    }
+                    found => found,
+                };
+                Place { bounds: bounds?, evidence, seen: Instant::now() }
+            }
         };
         places.borrow_mut().insert(window.id, Place { seen: Instant::now(), ..place });
         Ok(place.bounds)

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use futures_util::future::join_all;
 use model::{Error, Point, Rect, Result, Window, WindowChange, WindowId, bail, error, quoted};
 
 use super::brief;
@@ -13,8 +14,9 @@ use crate::wait::poll;
 /// An X11 window manager can be busy for seconds after the keymap has changed.
 const ACTIVATION: Duration = Duration::from_secs(5);
 
-/// Sway lists a window where it will be, and takes this long at most to put it there.
-const REARRANGING: Duration = Duration::from_millis(250);
+/// Sway lists a window where it will be, and puts it there once the applications have answered. It waits 200 ms
+/// for them, and as long again for a change that came before.
+const REARRANGING: Duration = Duration::from_millis(450);
 
 /// Which windows are where, and when that was last found to have changed.
 #[derive(Default)]
@@ -79,8 +81,11 @@ impl Call {
         }
     }
 
-    pub async fn let_windows_come_to_rest(&self) -> Result<()> {
-        if self.engine.arrangement.changed.take().is_some_and(|changed| changed.elapsed() < REARRANGING) {
+    pub async fn let_windows_come_to_rest(&self, windows: &[Window]) -> Result<()> {
+        let changed = self.engine.arrangement.changed.take();
+        if let Some(left) = changed.and_then(|changed| REARRANGING.checked_sub(changed.elapsed())) {
+            let shown = windows.iter().filter(|window| window.visible);
+            join_all(shown.map(|window| self.let_catch_up(window, left))).await;
             self.mark_unsettled();
             self.settle().await?;
         }

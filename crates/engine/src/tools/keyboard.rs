@@ -23,6 +23,17 @@ async fn focus(call: &Call, target: &WindowTarget, input: Input) -> Result<Optio
     Ok(window)
 }
 
+/// Another program can take the focus between the last look and the last keys.
+async fn require_no_thief(call: &Call, window: &Window) -> Result<()> {
+    let windows = call.windows().await.unwrap_or_default();
+    let is_open = windows.iter().any(|open| open.id == window.id);
+    if let Some(thief) = windows.iter().find(|other| is_open && other.focused && other.pid != window.pid) {
+        let error = error!(FocusLost, "another window took the focus, and may have got the end of the text");
+        return Err(error.with("focus", crate::target::brief(thief)));
+    }
+    Ok(())
+}
+
 /// Press a key or chord, such as Return or Ctrl+L.
 #[derive(Deserialize, JsonSchema)]
 pub struct PressKey {
@@ -56,12 +67,11 @@ impl Tool for PressKey {
         }
         let keys = call.keys_for(&symbols).await?;
         call.show_chord(&symbols);
+        // Without a window named, a chord such as Alt+Tab is meant to move the focus.
+        let named = window.as_ref().filter(|_| self.window.is_given());
         for pressed in 0..self.repeat.unwrap_or(1) {
-            // Without a window named, a chord such as Alt+Tab is meant to move the focus.
-            if pressed > 0 && self.window.is_given() {
-                call.require_focus(window.as_ref()).await.map_err(|error| error.with("pressed", pressed))?;
-            }
-            call.press_keys(&keys, millis(self.hold_ms.unwrap_or(0))).await?;
+            let press = call.press_keys(named, &keys, millis(self.hold_ms.unwrap_or(0)));
+            press.await.map_err(|error| error.with("pressed", pressed))?;
         }
         Ok(Reply::acted(call.keyboard()?.route(), false)
             .with_some("window_id", window.map(|window| window.id.0)))
@@ -189,10 +199,17 @@ impl Tool for TypeText {
         {
             bail!(NotApplied, "the application accepted the text and dropped it; leave out background");
         }
-        let window = call.subject.borrow().as_ref().map(|window| window.id.0);
+        let window = call.subject.borrow().clone();
+        if let Some(window) =
+            window.as_ref().filter(|_| !verified && !self.background && !text.may_move_focus())
+        {
+            require_no_thief(call, window)
+                .await
+                .map_err(|error| error.with("typed", text.characters.len()))?;
+        }
         Ok(Reply::acted(route, verified)
             .with("typed", text.characters.len())
             .with_some("element", element.as_ref().map(Element::line))
-            .with_some("window_id", window))
+            .with_some("window_id", window.map(|window| window.id.0)))
     }
 }

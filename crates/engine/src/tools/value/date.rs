@@ -45,7 +45,7 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
     for part in &parts {
         let window = &call.focus_element(part).await?;
         // Their names are translated, but their greatest values tell them apart.
-        let number = match greatest(call, &part.node.object).await? as u32 {
+        let number = match greatest(call, window, &part.node.object).await? as u32 {
             12 => month,
             28..=31 => day,
             _ => year,
@@ -60,13 +60,13 @@ pub async fn set(call: &Call, element: Element, value: &str) -> Result<Reply> {
     confirm(call, call.keyboard()?.route(), element, holds).await
 }
 
-async fn greatest(call: &Call, part: &Object) -> Result<f64> {
+async fn greatest(call: &Call, window: &model::Window, part: &Object) -> Result<f64> {
     if let Ok(range) = part.range().await {
         return Ok(range.maximum);
     }
     // Firefox does not tell, but End goes there in the month and the day, and does nothing in the year.
     let before = part.value().await?;
-    call.press_chord(&[Keysym::End]).await?;
+    call.press_in(window, &[Keysym::End]).await?;
     Ok(poll(READ_BACK, async || Ok(Some(part.value().await?).filter(|now| *now != before)))
         .await?
         .unwrap_or(before))
