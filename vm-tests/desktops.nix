@@ -82,6 +82,10 @@ in
       let
         niriConfig = pkgs.writeText "niri.kdl" ''
           hotkey-overlay { skip-at-startup; }
+          workspace "1"
+          workspace "2"
+          workspace "3"
+          workspace "4"
           spawn-at-startup "dbus-update-activation-environment" "--systemd" "WAYLAND_DISPLAY" "NIRI_SOCKET" "XDG_CURRENT_DESKTOP"
         '';
       in

@@ -22,6 +22,13 @@ pub(crate) struct Bus {
     pub patience: Duration,
 }
 
+impl Bus {
+    /// For a call that goes through a whole tree. The application has just answered a small one, so silence is work.
+    pub fn patience_for_work(&self) -> Duration {
+        self.patience * 10
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Toolkit {
     Gtk3,
@@ -45,15 +52,15 @@ pub struct Application {
     /// For a Flatpak, that of its bus proxy.
     pub pid: Option<u32>,
     contact: OnceCell<Contact>,
-    /// How many elements its last bulk read gave.
-    pub(crate) bulk_size: AtomicUsize,
+    /// How many elements it is known to have; 0 before the first read.
+    pub(crate) size: AtomicUsize,
     pub(crate) secrets: Mutex<Secrets>,
 }
 
 impl Application {
     pub(crate) fn new(bus: &Arc<Bus>, bus_name: &str, pid: Option<u32>) -> Arc<Self> {
-        let (contact, bulk_size, secrets) = Default::default();
-        Arc::new(Self { bus: bus.clone(), bus_name: bus_name.into(), pid, contact, bulk_size, secrets })
+        let (contact, size, secrets) = Default::default();
+        Arc::new(Self { bus: bus.clone(), bus_name: bus_name.into(), pid, contact, size, secrets })
     }
 
     pub fn root(self: &Arc<Self>) -> Object {
@@ -101,7 +108,7 @@ impl Application {
     async fn open_direct(self: &Arc<Self>) -> Result<(String, Arc<Link>)> {
         let passing = Link::open(&self.bus.address, false).await?;
         let question = self.root().message(APPLICATION, "GetApplicationBusAddress", &())?;
-        let answer = self.call_on(&passing, &question, self.bus.patience).await?;
+        let answer = self.call_on(&passing, &question, self.bus.patience_for_work()).await?;
         let address: String = answer.body().deserialize().unwrap_or_default();
         let link = Link::open(&address, true).await?;
         Ok((address, link))

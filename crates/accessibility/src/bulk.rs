@@ -35,11 +35,10 @@ impl Bulk {
     pub async fn fetch(application: &Arc<Application>) -> Result<Self> {
         let call =
             application.object("/org/a11y/atspi/cache").message("org.a11y.atspi.Cache", "GetItems", &())?;
-        // It has just answered a small call, so silence now is work.
-        let reply = application.call_on(application.link(), &call, application.bus.patience * 8).await;
+        let reply = application.call_on(application.link(), &call, application.bus.patience_for_work()).await;
         let Some(body) = optional(reply)?.map(|reply| reply.body()) else { return Ok(Self::default()) };
         let items: Vec<Item> = body.deserialize().unwrap_or_default();
-        application.bulk_size.store(items.len(), Ordering::Relaxed);
+        application.size.store(items.len(), Ordering::Relaxed);
 
         let mut bulk = Self::default();
         for ((_, path), _, (_, parent), index, child_count, interfaces, name, role, _, states) in items {

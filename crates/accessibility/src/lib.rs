@@ -9,6 +9,7 @@ mod bulk;
 mod details;
 mod diff;
 mod link;
+mod long_list;
 mod object;
 mod outline;
 mod read;

@@ -197,7 +197,15 @@ impl Object {
     }
 
     pub async fn children(&self) -> Result<Vec<Self>> {
-        let children: Vec<Reference> = self.call(ACCESSIBLE, "GetChildren", &()).await?;
+        self.children_within(self.application.bus.patience).await
+    }
+
+    pub(crate) async fn many_children(&self) -> Result<Vec<Self>> {
+        self.children_within(self.application.bus.patience_for_work()).await
+    }
+
+    async fn children_within(&self, patience: Duration) -> Result<Vec<Self>> {
+        let children: Vec<Reference> = self.call_patiently(ACCESSIBLE, "GetChildren", &(), patience).await?;
         Ok(children.into_iter().filter_map(|child| self.resolve(child)).collect())
     }
 
@@ -233,7 +241,7 @@ impl Object {
             ALL,
             false,
         );
-        let (body, patience) = ((rule, IN_ORDER, 0i32, deep), self.application.bus.patience * 8);
+        let (body, patience) = ((rule, IN_ORDER, 0i32, deep), self.application.bus.patience_for_work());
         let found: Vec<Reference> =
             self.call_patiently("org.a11y.atspi.Collection", "GetMatches", &body, patience).await?;
         Ok(found.into_iter().filter_map(|found| self.resolve(found)).collect())

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use atspi::{Role, State, StateSet};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use model::{Rect, Result, error};
+use model::{Rect, Result, ToolkitRect, error};
 
 use crate::bulk::{Bulk, Listed};
 use crate::object::optional;
 use crate::roles::folds;
-use crate::{Kind, Node, Object, Presence, Toolkit, Tree, details};
+use crate::{Kind, Node, Object, Presence, Toolkit, Tree, details, long_list};
 
 const MOST_NODES: usize = 100_000;
 const MOST_CHILDREN: usize = 20_000;
@@ -21,7 +21,7 @@ const LONGEST_WALK: Duration = Duration::from_secs(20);
 /// Enough to keep an application busy; more would only queue.
 const IN_FLIGHT: usize = 48;
 /// Past this size, asking about what is in view is quicker than being told everything.
-const LARGE: usize = 4000;
+const LARGE: usize = 1000;
 /// Past this many children that must be asked about one by one, only those in view are read.
 const LONG_LIST: usize = 300;
 /// A larger one was filled by a loop, in order.
@@ -118,8 +118,12 @@ impl Reader {
             || (self.scope != Scope::InView && !setting.sparse && presence != Presence::Hidden)
     }
 
-    async fn visit(&self, object: Object, listed: Option<Listed>, setting: Setting) -> Result<Visit> {
-        let states = if let Some(listed) = &listed { listed.node.states } else { object.states().await? };
+    async fn place(
+        &self,
+        object: &Object,
+        states: StateSet,
+        setting: Setting,
+    ) -> Result<(Presence, Option<ToolkitRect>)> {
         let mut presence = setting.presence_of(states, self.toolkit);
         let mut extents = None;
         // These toolkits say that an element is showing wherever it has been scrolled to.
@@ -133,6 +137,12 @@ impl Reader {
                 presence = Presence::ScrolledAway;
             }
         }
+        Ok((presence, extents))
+    }
+
+    async fn visit(&self, object: Object, listed: Option<Listed>, setting: Setting) -> Result<Visit> {
+        let states = if let Some(listed) = &listed { listed.node.states } else { object.states().await? };
+        let (presence, extents) = self.place(&object, states, setting).await?;
         if !self.wants(presence, setting) {
             let is_ornament = listed.is_some_and(|listed| listed.node.kind() == Kind::Ornament);
             return Ok(Visit::Passed(if is_ornament { Presence::Hidden } else { presence }));
@@ -179,7 +189,7 @@ impl Reader {
         Ok(())
     }
 
-    async fn children(&self, node: &Node, count: Option<usize>) -> Result<Children> {
+    async fn children(&self, node: &Node, count: Option<usize>, inside: Setting) -> Result<Children> {
         let count = if let Some(known) = count { known } else { node.object.child_count().await? };
         let (object, none) = (&node.object, Children::default());
         if count > MOST_CHILDREN {
@@ -188,10 +198,16 @@ impl Reader {
             return Ok(Children { to_read: current.into_iter().collect(), unread: count, ..none });
         }
         let is_long = count > LONG_LIST && !folds(node.role) && node.presence != Presence::Folded;
-        if is_long
-            && !matches!(self.toolkit, Toolkit::Gtk4 | Toolkit::Qt)
-            && let Some(showing) = optional(object.showing_children().await)?
-        {
+        if !is_long {
+            return Ok(Children {
+                to_read: if count == 0 { Vec::new() } else { object.children().await? },
+                ..none
+            });
+        }
+        // Toolkits go through all of a container's widgets for each one, also in their own searches.
+        let has_widgets = matches!(self.toolkit, Toolkit::Gtk4 | Toolkit::Qt)
+            || (self.toolkit == Toolkit::Gtk3 && !node.interfaces.table);
+        if !has_widgets && let Some(showing) = optional(object.showing_children().await)? {
             return Ok(Children {
                 out_of_view: count.saturating_sub(showing.len()),
                 to_read: showing,
@@ -199,11 +215,18 @@ impl Reader {
                 ..none
             });
         }
-        Ok(Children {
-            to_read: if count == 0 { Vec::new() } else { object.children().await? },
-            is_long,
-            ..none
-        })
+        // Only GTK 4 gives all for the price of a few.
+        let all = if self.toolkit == Toolkit::Gtk4 { Some(object.many_children().await?) } else { None };
+        let ask = async |place: usize| {
+            let child =
+                if let Some(all) = &all { all.get(place).cloned() } else { object.child(place).await? };
+            let Some(child) = child else { return Ok(None) };
+            let (presence, _) = self.place(&child, child.states().await?, inside).await?;
+            Ok(Some((child, presence)))
+        };
+        let (to_read, out_of_view) =
+            long_list::in_view(count, async |place| Ok(optional(ask(place).await)?.flatten())).await?;
+        Ok(Children { to_read, out_of_view, is_long, ..none })
     }
 }
 
@@ -242,13 +265,15 @@ pub async fn read(roots: &[Object], scope: Scope) -> Result<Tree> {
         // It builds its pages' trees only once something has asked a question like this.
         optional(roots[0].attributes().await)?;
     }
-    let is_large = application.bulk_size.load(Ordering::Relaxed) > LARGE;
+    let is_small = (1..=LARGE).contains(&application.size.load(Ordering::Relaxed));
     let bulk = match toolkit {
         Toolkit::Qt | Toolkit::Chromium | Toolkit::Gecko => Bulk::default(),
-        _ if is_large && scope == Scope::InView => Bulk::default(),
+        _ if !is_small && scope == Scope::InView => Bulk::default(),
         _ => Bulk::fetch(application).await?,
     };
-    walk(roots, Reader { scope, toolkit }, bulk).await
+    let tree = walk(roots, Reader { scope, toolkit }, bulk).await?;
+    application.size.fetch_max(tree.nodes.iter().map(|node| 1 + node.out_of_view).sum(), Ordering::Relaxed);
+    Ok(tree)
 }
 
 /// Reads all that is reachable in a small part of a window.
@@ -287,7 +312,7 @@ async fn walk(roots: &[Object], reader: Reader, mut bulk: Bulk) -> Result<Tree> 
                 _ => {}
             }
         }
-        let lists = parents.iter().map(|&(at, count, _)| {
+        let lists = parents.iter().map(|&(at, count, above)| {
             let (node, reader) = (&tree.nodes[at], &reader);
             let listed = count.and_then(|count| bulk.take_children(&node.object, count));
             async move {
@@ -296,7 +321,8 @@ async fn walk(roots: &[Object], reader: Reader, mut bulk: Bulk) -> Result<Tree> 
                     None if Instant::now() >= deadline => {
                         Children { unread: count.unwrap_or(0), ..Children::default() }
                     }
-                    None => optional(reader.children(node, count).await)?.unwrap_or_default(),
+                    None => optional(reader.children(node, count, setting_below(node, at, above)).await)?
+                        .unwrap_or_default(),
                 };
                 reader.put_in_reading_order(node, &mut children.to_read).await?;
                 Ok(children)

@@ -85,10 +85,7 @@ async fn labels_below(top: &Node, roles: Vec<Role>, wants_words: bool) -> Result
     let (named, prose) =
         match optional(tokio::try_join!(top.object.descendants(&named), top.object.descendants(&prose)))? {
             Some(found) => found,
-            // Qt cannot search, but its long lists are flat.
-            None if roles.contains(&Role::TableCell) || roles.len() == 1 => {
-                (top.object.children().await?, Vec::new())
-            }
+            None if roles.contains(&Role::TableCell) || roles.len() == 1 => return names_of_rows(top).await,
             None => Default::default(),
         };
     let all =
@@ -102,6 +99,28 @@ async fn labels_below(top: &Node, roles: Vec<Role>, wants_words: bool) -> Result
         Ok((object, label.unwrap_or_default()))
     };
     pipelined(all.map(ask).collect()).await
+}
+
+/// For Qt, which cannot search. A row without a name of its own has its words further in.
+async fn names_of_rows(list: &Node) -> Result<Vec<(Object, String)>> {
+    const DEEPEST_ROW: usize = 4;
+    let (mut level, mut labels) = (list.object.many_children().await?, Vec::new());
+    for _ in 0..DEEPEST_ROW {
+        let ask = async |object: Object| {
+            let name = optional(object.name().await)?.unwrap_or_default();
+            let inner = if name.is_empty() && !list.interfaces.table {
+                optional(object.children().await)?
+            } else {
+                None
+            };
+            Ok(((object, name), inner.unwrap_or_default()))
+        };
+        for (label, inner) in pipelined(std::mem::take(&mut level).into_iter().map(ask).collect()).await? {
+            labels.push(label);
+            level.extend(inner);
+        }
+    }
+    Ok(labels)
 }
 
 async fn add_matches(

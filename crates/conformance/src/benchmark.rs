@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::apps::Toolkit::{self, *};
 use crate::apps::{App, Looks, browser, python};
+use crate::patience::{self, eventually_within};
 use crate::process::Usage;
 use crate::program::http::Server;
 use crate::scenario::scenarios;
@@ -43,6 +44,18 @@ fn median(stage: &Stage, mut call: impl FnMut(usize) -> Result<()>, runs: usize)
     }
     times.sort();
     Ok(times[runs / 2].as_secs_f64() * 1000.0)
+}
+
+/// The median, and in brackets the application's own time for a run.
+fn with_its_share(
+    stage: &Stage,
+    app: &App,
+    call: impl FnMut(usize) -> Result<()>,
+    runs: usize,
+) -> Result<String> {
+    let busy = || Usage::of(app.process.pid()).map(|usage| usage.busy);
+    let (before, time) = (busy()?, median(stage, call, runs)?);
+    Ok(format!("{time:.0} ({})", (busy()? - before).as_millis() / runs as u128))
 }
 
 fn over_mcp(stage: &Stage, tool: &str, arguments: Value, runs: usize) -> Result<f64> {
@@ -113,7 +126,12 @@ fn every_tool(stage: &Stage) -> Result<()> {
         .try_for_each(|close| stage.call("manage_window", close).map(drop))
 }
 
-fn with_rows<'stage>(stage: &'stage Stage, toolkit: Toolkit, rows: usize) -> Result<App<'stage>> {
+fn with_rows<'stage>(
+    stage: &'stage Stage,
+    toolkit: Toolkit,
+    rows: usize,
+    section: usize,
+) -> Result<App<'stage>> {
     let script = match toolkit {
         Gtk4 => python::GTK4,
         Qt => python::QT,
@@ -124,21 +142,36 @@ fn with_rows<'stage>(stage: &'stage Stage, toolkit: Toolkit, rows: usize) -> Res
             return browser::chromium(stage, format!("{rows}{}", browser::SMALL_PAGE).leak())?.shown();
         }
     };
-    python::start(stage, script, json!({"rows": rows}))?.shown()
+    python::start(stage, script, json!({"rows": rows, "section": section}))?.shown()
+}
+
+/// A toolkit can take many seconds to lay out so many widgets.
+fn await_rest(pid: u32) -> Result<()> {
+    eventually_within(patience::call(), || {
+        let before = Usage::of(pid)?.busy;
+        std::thread::sleep(Duration::from_millis(500));
+        ensure!(Usage::of(pid)?.busy - before < Duration::from_millis(50), "the application stays busy");
+        Ok(())
+    })
 }
 
 fn trees(stage: &Stage, toolkit: Toolkit) -> Result<()> {
-    for rows in [100, 1000, 10_000] {
+    for (rows, section) in [(100, 100), (1000, 100), (10_000, 100), (10_000, 10_000)] {
         stage.stop_daemon()?;
-        let app = with_rows(stage, toolkit, rows)?;
-        let first = median(stage, |_| app.outline().map(drop), 1)?;
-        let tree = median(stage, |_| app.outline().map(drop), 3)?;
+        let app = with_rows(stage, toolkit, rows, section)?;
+        await_rest(app.process.pid())?;
+        let first = with_its_share(stage, &app, |_| app.outline().map(drop), 1)?;
+        let tree = with_its_share(stage, &app, |_| app.outline().map(drop), 3)?;
         let last = format!("Item {}", rows - 1);
-        let find =
-            median(stage, |_| app.call("find", json!({"query": last}))?.mentioning(&last).map(drop), 3)?;
+        let find = with_its_share(
+            stage,
+            &app,
+            |_| app.call("find", json!({"query": last}))?.mentioning(&last).map(drop),
+            3,
+        )?;
         let megabytes = Usage::of(stage.daemon_pid()?)?.resident_kb / 1000;
         println!(
-            "| {toolkit:?} | {rows} | first {first:.0} | tree {tree:.0} | find {find:.0} | {megabytes} MB |"
+            "| {toolkit:?} | {rows} in groups of {section} | first {first} | tree {tree} | find {find} | {megabytes} MB |"
         );
         app.quit()?;
     }
@@ -182,7 +215,7 @@ fn long_text(stage: &Stage, toolkit: Toolkit) -> Result<()> {
             app.call("type_text", json!({"name": "Name", "text": text}))
                 .and_then(|_| app.expect_value("Name", text.as_str()))
         };
-        print!(" {length} in {:.0} |", median(stage, typing, 1)?);
+        print!(" {length} in {} |", with_its_share(stage, &app, typing, 1)?);
         app.quit()?;
     }
     println!();

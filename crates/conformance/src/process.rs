@@ -129,6 +129,8 @@ pub struct Usage {
     pub descriptors: usize,
     /// How often its threads have gone to sleep.
     pub sleeps: u64,
+    /// How long its main thread has run.
+    pub busy: Duration,
 }
 
 impl Usage {
@@ -138,9 +140,11 @@ impl Usage {
             status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
         };
         let folder = PathBuf::from(format!("/proc/{pid}"));
+        let schedule = std::fs::read_to_string(folder.join("schedstat")).context("the process has ended")?;
         let threads = folder.join("task").read_dir()?.flatten();
         Ok(Self {
             resident_kb: number(&folder, "VmRSS:").context("the process has ended")?,
+            busy: Duration::from_nanos(schedule.split(' ').next().unwrap_or_default().parse()?),
             descriptors: folder.join("fd").read_dir()?.count(),
             sleeps: threads.filter_map(|thread| number(&thread.path(), "voluntary_ctxt_switches:")).sum(),
         })

@@ -27,8 +27,10 @@ pub async fn probe(session: &Session, socket: &Path) -> Result<Capabilities> {
     } else if let Some(path) = find(hyprland_sockets(session)) {
         Hyprland::new(RequestSocket::new(path), keyboard.clone().ok()).await.map(|route| Arc::new(route) as _)
     } else if let Some(path) = find(sockets(session, "NIRI_SOCKET", "niri.")) {
+        keyboard.iter().for_each(|keyboard| keyboard.repeat_keymap());
         Ok(Arc::new(Niri(RequestSocket::new(path))))
     } else if wayland.offers("zcosmic_toplevel_info_v1") {
+        keyboard.iter().for_each(|keyboard| keyboard.repeat_keymap());
         Cosmic::new(session, socket).map(|route| Arc::new(route) as _)
     } else {
         let labwc = find(entries(session.runtime_dir(), "labwc.sock").collect());

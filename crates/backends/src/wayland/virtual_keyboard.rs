@@ -9,6 +9,7 @@ use std::fmt::Write as _;
 use std::io::Write;
 use std::os::fd::AsFd;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
 use model::{Context, KeyEvent, Keyboard, Keycode, Keysym, Result, Stroke, error};
@@ -34,7 +35,8 @@ fn printable_keys() -> impl Iterator<Item = (String, Keycode)> {
 
 /// Compiled here, since not every compositor resolves `include`.
 fn keymap(extra: &[Keysym]) -> Result<xkb::Keymap> {
-    let mut keys = String::new();
+    // No two are the same, by a private-use character on a key that is never pressed.
+    let mut keys = format!("key <I248> {{ [ U{:X} ] }};", 0xf_0000 + event_time() % 0xfffe);
     for ((name, _), pair) in printable_keys().zip(extra.chunks(2)) {
         let (third, fourth) = (pair[0].raw(), pair[pair.len() - 1].raw());
         let _ = write!(
@@ -60,6 +62,7 @@ pub struct VirtualKeyboard {
     /// What each modifier key adds to the state, which the protocol leaves to us to keep.
     masks: HashMap<Keycode, u32>,
     spares: Mutex<Spares>,
+    repeats_keymap: AtomicBool,
     held: Mutex<Vec<Keycode>>,
 }
 
@@ -85,11 +88,17 @@ impl VirtualKeyboard {
             wayland: wayland.clone(),
             spares: Mutex::new(Spares { places: places.collect(), bound: Vec::new() }),
             held: Mutex::default(),
+            repeats_keymap: AtomicBool::new(false),
             layout,
             masks,
         };
         keyboard.upload(&keymap)?;
         Ok(Arc::new(keyboard))
+    }
+
+    /// For Smithay, which gives a new application the person's keymap, and ours only when that has changed.
+    pub fn repeat_keymap(&self) {
+        self.repeats_keymap.store(true, Ordering::Relaxed);
     }
 
     /// Makes ours the keymap that applications are told of, without sending them a key.
@@ -121,7 +130,7 @@ impl Keyboard for VirtualKeyboard {
     async fn prepare(&self, symbols: &[Keysym]) -> Result<Vec<Stroke>> {
         let mut spares = self.spares.lock();
         let (strokes, changed) = spares.plan(&self.layout, symbols);
-        if changed {
+        if changed || self.repeats_keymap.load(Ordering::Relaxed) {
             keymap(&spares.bound)
                 .and_then(|keymap| self.upload(&keymap))
                 .inspect_err(|_| spares.bound.clear())?;
