@@ -41,6 +41,15 @@ fn outlines(edges: &Edges, sizes: &[Size], area: Rect, least: f32) -> Vec<Rect> 
     of_each.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
 }
 
+/// A title bar's lower edge and the screen's can be as far apart as the window is high, but the sides then fall short.
+fn most_complete(edges: &Edges, mut outlines: Vec<Rect>) -> Option<Rect> {
+    const CLEAR_LEAD: f32 = 0.02;
+    let completeness = |rect: &Rect| edges.sides(*rect).iter().sum::<f32>();
+    outlines.sort_by(|a, b| completeness(a).total_cmp(&completeness(b)));
+    let best = outlines.pop()?;
+    outlines.last().is_none_or(|next| completeness(&best) > completeness(next) + CLEAR_LEAD).then_some(best)
+}
+
 /// Content of `size` in a frame that is a title bar and an even border.
 fn inside_decorations(frame: Rect, size: Size) -> Option<Rect> {
     let (width, height) = (size.width as i32, size.height as i32);
@@ -137,12 +146,9 @@ impl Call {
         self.settle().await?;
         let edges = self.edges(desktop).await?;
         let found = match window.size {
-            Some(_) => {
-                [WHOLE, PARTLY].into_iter().find_map(|least| match outlines(&edges, sizes, area, least)[..] {
-                    [only] => Some(only),
-                    _ => None,
-                })
-            }
+            Some(_) => [WHOLE, PARTLY]
+                .into_iter()
+                .find_map(|least| most_complete(&edges, outlines(&edges, sizes, area, least))),
             None => within_silhouette(&edges, sizes, area, desktop),
         };
         found.ok_or_else(|| {
