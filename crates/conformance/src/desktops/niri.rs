@@ -13,7 +13,7 @@ pub struct Niri {
 
 impl Desktop for Niri {
     fn features(&self) -> &[Feature] {
-        &[Disposable, Wayland, Placement, Workspaces, NoPositions]
+        &[Disposable, Wayland, Placement, Workspaces, NoPositions, Onlooker]
     }
 
     fn send_away(&self, title: &str) -> Result<()> {
