@@ -1,9 +1,16 @@
-//! Chords that end the login, or that switch to a console from which nothing could be seen or undone.
+//! Chords that are refused: those that end the login, switch to a console from which nothing could be seen or
+//! undone, or copy a secret.
 
-use model::{Chord, Keysym, Result, bail};
+use model::{Chord, Keysym, Result, Window, bail};
+
+use crate::call::Call;
+
+fn has_any(symbols: &[Keysym], any: &[Keysym]) -> bool {
+    symbols.iter().any(|symbol| any.contains(symbol))
+}
 
 pub fn require_harmless(Chord(symbols): &Chord) -> Result<()> {
-    let has = |any: &[Keysym]| symbols.iter().any(|symbol| any.contains(symbol));
+    let has = |any: &[Keysym]| has_any(symbols, any);
     let has_between =
         |first: Keysym, last: Keysym| symbols.iter().any(|symbol| (first..=last).contains(symbol));
     let control = has(&[Keysym::Control_L, Keysym::Control_R]);
@@ -27,6 +34,23 @@ pub fn require_harmless(Chord(symbols): &Chord) -> Result<()> {
         bail!(Denied, "that chord can end the login or switch consoles, and is never sent");
     }
     Ok(())
+}
+
+impl Call {
+    /// A field that shows dots cannot be copied from, and one that shows its secret must not be.
+    pub async fn require_no_copy(&self, symbols: &[Keysym], window: &Window) -> Result<()> {
+        let has = |any: &[Keysym]| has_any(symbols, any);
+        let copies = has(&[Keysym::XF86_Copy, Keysym::XF86_Cut])
+            || (has(&[Keysym::Control_L, Keysym::Control_R]) && has(&[Keysym::c, Keysym::x, Keysym::Insert]))
+            || (has(&[Keysym::Shift_L, Keysym::Shift_R]) && has(&[Keysym::Delete]));
+        if copies
+            && self.has_secret_fields(window)
+            && self.focused_field(window).await.is_some_and(|field| field.node.is_secret())
+        {
+            bail!(Denied, "a secret is never copied to the clipboard");
+        }
+        Ok(())
+    }
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use accessibility::{Node, Role, Scope};
-use model::{Code, Keysym, Rect, Result, Window, WindowId, bail, error};
+use model::{Code, Rect, Result, Window, WindowId};
 use tokio::time::timeout;
 
 use super::policy::shows_denied;
@@ -86,13 +86,10 @@ impl Call {
                     && alone.map_or(window.visible, |alone| alone.id == window.id)
             };
             let Some(window) = windows.iter().find(is_pictured) else { continue };
-            let look = timeout(GLANCE, self.revealed_part(index, window))
-                .await
-                .unwrap_or(Err(error!(Timeout, "silent")));
-            match look {
-                Ok(area) => areas.extend(area),
-                Err(_) if !field.may_show => {}
-                Err(_) => areas.push(window.bounds.unwrap_or(self.monitors().await?.desktop())),
+            match timeout(GLANCE, self.revealed_part(index, window)).await {
+                Ok(Ok(area)) => areas.extend(area),
+                _ if !field.may_show => {}
+                _ => areas.push(window.bounds.unwrap_or(self.monitors().await?.desktop())),
             }
         }
         Ok(areas)
@@ -133,21 +130,7 @@ impl Call {
         Ok(shown.await.unwrap_or(Some(anywhere)))
     }
 
-    /// A field that shows dots cannot be copied from, and one that shows its secret must not be.
-    pub async fn require_no_copy(&self, symbols: &[Keysym], window: &Window) -> Result<()> {
-        use Keysym as Key;
-        let has = |any: &[Key]| symbols.iter().any(|symbol| any.contains(symbol));
-        let copies = has(&[Key::XF86_Copy, Key::XF86_Cut])
-            || (has(&[Key::Control_L, Key::Control_R]) && has(&[Key::c, Key::x, Key::Insert]))
-            || (has(&[Key::Shift_L, Key::Shift_R]) && has(&[Key::Delete]));
-        let holds_secrets =
-            self.engine.safety.secret_fields.borrow().values().any(|field| field.window == window.id);
-        if copies
-            && holds_secrets
-            && self.focused_field(window).await.is_some_and(|field| field.node.is_secret())
-        {
-            bail!(Denied, "a secret is never copied to the clipboard");
-        }
-        Ok(())
+    pub(super) fn has_secret_fields(&self, window: &Window) -> bool {
+        self.engine.safety.secret_fields.borrow().values().any(|field| field.window == window.id)
     }
 }

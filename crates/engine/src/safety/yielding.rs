@@ -135,14 +135,18 @@ impl Call {
         listened.set(Some(Instant::now()));
     }
 
-    pub async fn is_person_away(&self) -> Result<bool> {
+    pub async fn require_known_activity(&self) -> Result<()> {
         if let Some(presence) = self.engine.presence()
             && presence.routes().await.activity.is_none()
         {
             bail!(Unsupported, "this desktop does not tell when the person is using it");
         }
+        Ok(())
+    }
+
+    pub async fn is_person_away(&self) -> bool {
         let span = AWAY.max(millis(self.settings.yielding.quiet_ms));
-        Ok(!self.engine.is_taken_over() && self.engine.persons_input_within(span).await.is_none())
+        !self.engine.is_taken_over() && self.engine.persons_input_within(span).await.is_none()
     }
 
     pub async fn clear_for_keys(&self) -> Result<()> {

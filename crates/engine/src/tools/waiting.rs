@@ -105,7 +105,7 @@ impl WaitFor {
                 }
                 Ok(found.map(|window| Reply::ok().with("window", details(&window, &all))))
             }
-            Condition::HumanIdle => Ok(call.is_person_away().await?.then(Reply::ok)),
+            Condition::HumanIdle => Ok(call.is_person_away().await.then(Reply::ok)),
             _ => {
                 let now = clipboard_text(call).await?;
                 let holds = query.map_or(now != *clipboard_at_start, |query| {
@@ -169,6 +169,9 @@ impl Tool for WaitFor {
         let outcome = if matches!(self.condition, Condition::Change | Condition::Idle) {
             self.watch(call, limit).await?
         } else {
+            if self.condition == Condition::HumanIdle {
+                call.require_known_activity().await?;
+            }
             // What is only about to appear must not pass for gone.
             if self.gone || limit.is_zero() {
                 call.settle().await?;
