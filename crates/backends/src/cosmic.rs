@@ -57,29 +57,17 @@ fn id_of(identifier: &str) -> WindowId {
 
 impl From<Toplevel> for Window {
     fn from(toplevel: Toplevel) -> Self {
-        let Toplevel {
-            identifier,
-            title,
-            app_id,
-            bounds,
-            workspace,
-            focused,
-            visible,
-            maximized,
-            fullscreen,
-        } = toplevel;
-        let (id, identifier) = (id_of(&identifier), Some(identifier));
         Self {
-            id,
-            identifier,
-            title,
-            app_id,
-            bounds,
-            workspace,
-            focused,
-            visible,
-            maximized,
-            fullscreen,
+            id: id_of(&toplevel.identifier),
+            identifier: Some(toplevel.identifier),
+            title: toplevel.title,
+            app_id: toplevel.app_id,
+            bounds: toplevel.bounds,
+            workspace: toplevel.workspace,
+            focused: toplevel.focused,
+            visible: toplevel.visible,
+            maximized: toplevel.maximized,
+            fullscreen: toplevel.fullscreen,
             ..Self::default()
         }
     }

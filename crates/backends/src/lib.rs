@@ -21,6 +21,7 @@ mod portal;
 mod presence;
 mod probe;
 mod request_socket;
+mod route;
 mod scripted;
 mod selkies;
 mod shared_memory;

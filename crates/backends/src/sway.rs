@@ -1,7 +1,7 @@
 //! Sway's windows, from its IPC tree.
 
 use async_trait::async_trait;
-use model::{Rect, Result, Route, Window, WindowChange, WindowId, Windows, error};
+use model::{Rect, Result, Window, WindowChange, WindowId, Windows, error};
 use serde::Deserialize;
 
 use crate::i3_ipc::{self, Ipc};
@@ -123,15 +123,7 @@ impl Sway {
     }
 }
 
-impl Route for Sway {
-    fn route(&self) -> &'static str {
-        "sway-ipc"
-    }
-
-    fn is_connected(&self) -> bool {
-        self.0.is_connected()
-    }
-}
+crate::route::route!(Sway, "sway-ipc", 0);
 
 #[async_trait]
 impl Windows for Sway {

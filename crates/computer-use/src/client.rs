@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use engine::{Caller, Desktop, Effect, InputSent, Object, Reply, tool_named};
+use machine::Stop;
 use model::{Context, Error, Result, Session, bail, error};
 use tokio::net::UnixStream;
 use tokio::sync::Mutex;
@@ -205,16 +206,10 @@ impl Client {
     }
 }
 
-pub fn is_stopped(pid: u32) -> bool {
-    procfs::process::Process::new(pid as i32)
-        .and_then(|process| process.stat())
-        .is_ok_and(|stat| stat.state == 'T')
-}
-
 async fn until_stopped(pid: u32) {
     loop {
         tokio::time::sleep(Duration::from_secs(1)).await;
-        if is_stopped(pid) {
+        if Stop::of_process(pid) == Some(Stop::Signal) {
             return;
         }
     }

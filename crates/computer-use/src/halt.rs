@@ -1,7 +1,6 @@
 //! The person's switch. It is a file, so that it needs no daemon and outlasts any.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs;
 use std::path::PathBuf;
 
 use model::{Context, Result, bail};
@@ -19,8 +18,7 @@ pub struct Switch {
 impl Switch {
     pub fn of(desktop: Option<&str>) -> Self {
         let user = desktops::user_session();
-        let lasting = user.xdg_dir("XDG_STATE_HOME", ".local/state").map(|state| state.join("computer-use"));
-        let folders = lasting.into_iter().chain(desktops::state_folder(&user)).collect();
+        let folders = user.lasting_folder().into_iter().chain(desktops::state_folder(&user)).collect();
         Self { folders, desktop: desktop.map(String::from) }
     }
 
@@ -32,11 +30,7 @@ impl Switch {
         let mut outcome = Err(model::error!(Unavailable, "there is no folder to keep the halt in"));
         for folder in &self.folders {
             let file = folder.join(self.own_name());
-            let made = DirBuilder::new()
-                .recursive(true)
-                .mode(0o700)
-                .create(folder)
-                .and_then(|()| fs::write(&file, ""));
+            let made = machine::create_private_folder(folder).and_then(|()| fs::write(&file, ""));
             outcome = outcome.or(made.context(file.display()));
         }
         outcome

@@ -1,7 +1,7 @@
 //! The folders that hold sockets, which no other user may enter.
 
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use model::{Context, Result, Session, bail};
@@ -19,11 +19,7 @@ pub fn runtime_folder(session: &Session) -> Option<PathBuf> {
 }
 
 pub fn make_private(folder: PathBuf) -> Result<PathBuf> {
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(&folder)
-        .context(format_args!("making {}", folder.display()))?;
+    machine::create_private_folder(&folder).context(format_args!("making {}", folder.display()))?;
     // Under /tmp, someone else may have made it first.
     let found = folder.symlink_metadata().context(folder.display())?;
     if !found.is_dir() || found.uid() != getuid().as_raw() || found.mode() & 0o077 != 0 {

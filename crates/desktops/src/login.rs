@@ -11,7 +11,7 @@ use crate::folders::runtime_folder;
 use crate::private::Private;
 
 pub fn own_session() -> Session {
-    session_from(std::env::vars_os())
+    Session::from_os_environment(std::env::vars_os())
 }
 
 /// The user's own environment, even when this process runs inside a private desktop.
@@ -20,16 +20,9 @@ pub fn user_session() -> Session {
     Private::around(&own).and_then(|inside| inside.running()).map_or(own, |running| running.outside)
 }
 
-fn session_from(environment: impl IntoIterator<Item = (std::ffi::OsString, std::ffi::OsString)>) -> Session {
-    let text = environment
-        .into_iter()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    Session::from_environment(text)
-}
-
 pub fn session_of(process: &Process) -> Option<Session> {
     (process.uid().ok()? == rustix::process::getuid().as_raw())
-        .then(|| process.environ().ok().map(session_from))?
+        .then(|| process.environ().ok().map(Session::from_os_environment))?
 }
 
 pub fn x_socket(display: &str) -> Option<String> {

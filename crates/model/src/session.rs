@@ -1,6 +1,7 @@
 //! Which desktop a call is for.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,13 @@ impl Session {
         Self { private: None, variables: kept.collect() }
     }
 
+    /// From a process's environment, less what is not UTF-8.
+    pub fn from_os_environment(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        let text =
+            |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+        Self::from_environment(environment.into_iter().filter_map(text))
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str)
     }
@@ -49,6 +57,11 @@ impl Session {
     pub fn xdg_dir(&self, variable: &str, default: &str) -> Option<PathBuf> {
         let named = self.get(variable).map(PathBuf::from).filter(|path| path.is_absolute());
         named.or_else(|| Some(Path::new(self.get("HOME")?).join(default)))
+    }
+
+    /// Our folder for what outlasts a reboot. It may not exist yet.
+    pub fn lasting_folder(&self) -> Option<PathBuf> {
+        Some(self.xdg_dir("XDG_STATE_HOME", ".local/state")?.join("computer-use"))
     }
 
     pub fn wayland_socket(&self) -> Option<PathBuf> {

@@ -39,7 +39,7 @@ pub struct DeviceKeyboard {
     state: Mutex<State>,
 }
 
-super::route!(DeviceKeyboard);
+crate::route::route!(DeviceKeyboard, |this| this.device.name(), this.seat.wayland.is_connected());
 
 /// False only if there is a Caps Lock light and none is on, or no keyboard that could have locked it.
 fn may_have_caps_lock() -> bool {

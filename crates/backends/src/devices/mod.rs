@@ -62,19 +62,3 @@ async fn send_in_place(device: &dyn Device, event: PointerEvent) -> Result<()> {
         PointerEvent::Move(_) => Ok(()),
     }
 }
-
-/// Implements [`model::Route`] for a type with the fields `device` and `seat`.
-macro_rules! route {
-    ($kind:ty) => {
-        impl model::Route for $kind {
-            fn route(&self) -> &'static str {
-                self.device.name()
-            }
-
-            fn is_connected(&self) -> bool {
-                self.seat.wayland.is_connected()
-            }
-        }
-    };
-}
-use route;

@@ -74,7 +74,7 @@ pub struct AbsolutePointer {
     last: Mutex<[i32; 2]>,
 }
 
-super::route!(AbsolutePointer);
+crate::route::route!(AbsolutePointer, |this| this.device.name(), this.seat.wayland.is_connected());
 
 impl AbsolutePointer {
     pub fn new(seat: &Seat) -> Result<Self> {

@@ -92,7 +92,7 @@ pub struct RelativePointer {
     state: Mutex<State>,
 }
 
-super::route!(RelativePointer);
+crate::route::route!(RelativePointer, |this| this.device.name(), this.seat.wayland.is_connected());
 
 impl RelativePointer {
     pub fn new(device: Ydotoold, seat: &Seat) -> Self {

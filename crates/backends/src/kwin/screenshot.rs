@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::{StreamExt, stream};
-use model::{Blocker, Capture, Context, Frame, Frames, Output, PixelFormat, Result, Route, Session, Size};
+use model::{Blocker, Capture, Context, Frame, Frames, Output, PixelFormat, Result, Session, Size};
 use model::{Transform, Window, bail, error};
 use serde_json::json;
 use tokio::io::AsyncReadExt;
@@ -93,15 +93,7 @@ impl Screenshots {
     }
 }
 
-impl Route for Screenshots {
-    fn route(&self) -> &'static str {
-        "kwin-screenshot"
-    }
-
-    fn is_connected(&self) -> bool {
-        self.object.is_connected()
-    }
-}
+crate::route::route!(Screenshots, "kwin-screenshot", object);
 
 #[async_trait]
 impl Capture for Screenshots {

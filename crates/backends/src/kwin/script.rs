@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::StreamExt;
-use model::{Context, Result, Route, Session, Window, WindowChange, Windows, error};
+use model::{Context, Result, Session, Window, WindowChange, Windows, error};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, mpsc, oneshot};
@@ -118,15 +118,7 @@ impl Script {
     }
 }
 
-impl Route for Script {
-    fn route(&self) -> &'static str {
-        "kwin-script"
-    }
-
-    fn is_connected(&self) -> bool {
-        self.kwin.is_connected()
-    }
-}
+crate::route::route!(Script, "kwin-script", kwin);
 
 #[async_trait]
 impl Windows for Script {

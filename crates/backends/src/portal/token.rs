@@ -1,7 +1,6 @@
 //! The token with which the portal restores a session without asking. It is as good as the person's yes.
 
 use std::io::Write;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use model::{Context, Result, Session, error};
@@ -19,11 +18,7 @@ pub struct Token(Option<PathBuf>);
 
 impl Token {
     pub fn of(session: &Session) -> Self {
-        Self(
-            session
-                .xdg_dir("XDG_STATE_HOME", ".local/state")
-                .map(|state| state.join("computer-use/portal.json")),
-        )
+        Self(session.lasting_folder().map(|folder| folder.join("portal.json")))
     }
 
     pub fn load(&self) -> Option<String> {
@@ -36,7 +31,7 @@ impl Token {
         let path = self.0.as_ref().ok_or_else(|| error!(Unavailable, "HOME is not set"))?;
         let write = || -> std::io::Result<()> {
             let folder = path.with_file_name("");
-            std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+            machine::create_private_folder(&folder)?;
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(&serde_json::to_vec(&Stored {
                 format: FORMAT,

@@ -45,10 +45,7 @@ impl Lockers {
         let is_the_users = process
             .status()
             .is_ok_and(|status| status.ruid == getuid().as_raw() && !status.state.starts_with('Z'));
-        let variables = process.environ().unwrap_or_default().into_iter();
-        let theirs = Session::from_environment(
-            variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
-        );
+        let theirs = Session::from_os_environment(process.environ().unwrap_or_default());
         is_the_users && theirs.display().is_none_or(|display| Some(display) == self.session.display())
     }
 

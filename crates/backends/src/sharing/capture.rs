@@ -18,7 +18,7 @@ pub struct SharedScreen {
     pub sharing: Arc<Sharing>,
 }
 
-super::route!(SharedScreen);
+crate::route::route!(SharedScreen, |this| this.name, this.sharing.grantor.is_connected());
 
 impl Live {
     async fn feed(&self, output: &Output, cursor: bool) -> Result<Arc<Feed>> {

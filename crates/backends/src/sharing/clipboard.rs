@@ -161,7 +161,7 @@ pub struct SharedClipboard {
     pub sharing: Arc<Sharing>,
 }
 
-super::route!(SharedClipboard);
+crate::route::route!(SharedClipboard, |this| this.name, this.sharing.grantor.is_connected());
 
 #[async_trait]
 impl Clipboard for SharedClipboard {

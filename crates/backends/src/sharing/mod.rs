@@ -151,19 +151,3 @@ impl Sharing {
         refusal.error()
     }
 }
-
-/// Implements [`model::Route`] for a type with `name` and `sharing` fields.
-macro_rules! route {
-    ($kind:ty) => {
-        impl model::Route for $kind {
-            fn route(&self) -> &'static str {
-                self.name
-            }
-
-            fn is_connected(&self) -> bool {
-                self.sharing.grantor.is_connected()
-            }
-        }
-    };
-}
-use route;

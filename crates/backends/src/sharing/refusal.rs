@@ -1,6 +1,5 @@
 //! The person's no. It is a file, so that it outlasts the daemon and ends with the login.
 
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use model::{Context, Error, Result, Session, error};
@@ -33,7 +32,7 @@ impl Refusal {
 
     pub(super) fn record(self, session: &Session) -> Result<()> {
         let path = path(session).ok_or_else(|| error!(Unavailable, "XDG_RUNTIME_DIR is not set"))?;
-        let folder = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path.with_file_name(""));
+        let folder = machine::create_private_folder(&path.with_file_name(""));
         folder
             .and_then(|()| std::fs::write(&path, serde_json::json!(self).to_string()))
             .context(path.display())

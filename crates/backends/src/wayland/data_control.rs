@@ -80,7 +80,7 @@ macro_rules! data_control {
             primary: Option<Arc<dyn Clipboard>>,
         }
 
-        crate::wayland::route!(DataControl, $route);
+        crate::route::route!(DataControl, $route, wayland);
 
         impl DataControl {
             pub fn connect(wayland: &Arc<Wayland>) -> Result<Arc<dyn Clipboard>> {

@@ -52,7 +52,7 @@ pub struct ForeignToplevels {
     handles: Handles,
 }
 
-super::route!(ForeignToplevels, "wlr-foreign-toplevel");
+crate::route::route!(ForeignToplevels, "wlr-foreign-toplevel", wayland);
 
 impl ForeignToplevels {
     pub fn new(

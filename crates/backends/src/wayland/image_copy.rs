@@ -34,7 +34,7 @@ pub struct ImageCopy {
     window_sources: Option<(WindowSources, ToplevelList)>,
 }
 
-super::route!(ImageCopy, "ext-image-copy-capture");
+crate::route::route!(ImageCopy, "ext-image-copy-capture", wayland);
 
 impl ImageCopy {
     pub fn new(wayland: &Arc<Wayland>, outputs: &Arc<Outputs>) -> Result<Arc<Self>> {

@@ -30,22 +30,6 @@ pub use seat::{PointerGauge, keyboard_state, seat_keymap};
 pub use virtual_keyboard::VirtualKeyboard;
 pub use virtual_pointer::VirtualPointer;
 
-/// Implements [`model::Route`] for a type with a `wayland` field.
-macro_rules! route {
-    ($kind:ty, $name:expr) => {
-        impl model::Route for $kind {
-            fn route(&self) -> &'static str {
-                $name
-            }
-
-            fn is_connected(&self) -> bool {
-                self.wayland.is_connected()
-            }
-        }
-    };
-}
-pub(crate) use route;
-
 /// The clock that compositors stamp their own events with.
 fn event_time() -> u32 {
     let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);

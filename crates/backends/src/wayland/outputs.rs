@@ -46,7 +46,7 @@ pub struct Outputs {
     bound: Mutex<BTreeMap<u32, Bound>>,
 }
 
-super::route!(Outputs, "xdg-output");
+crate::route::route!(Outputs, "xdg-output", wayland);
 
 impl Outputs {
     pub fn new(wayland: &Arc<Wayland>) -> Result<Arc<Self>> {

@@ -23,7 +23,7 @@ pub struct Screencopy {
     shm: Arc<Shm>,
 }
 
-super::route!(Screencopy, "wlr-screencopy");
+crate::route::route!(Screencopy, "wlr-screencopy", wayland);
 
 impl Screencopy {
     pub fn new(wayland: &Arc<Wayland>, outputs: &Arc<Outputs>) -> Result<Arc<Self>> {

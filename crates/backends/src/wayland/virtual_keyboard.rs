@@ -63,7 +63,7 @@ pub struct VirtualKeyboard {
     held: Mutex<Vec<Keycode>>,
 }
 
-super::route!(VirtualKeyboard, "virtual-keyboard");
+crate::route::route!(VirtualKeyboard, "virtual-keyboard", wayland);
 
 impl VirtualKeyboard {
     pub fn new(wayland: &Arc<Wayland>) -> Result<Arc<Self>> {

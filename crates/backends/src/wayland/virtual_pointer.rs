@@ -22,7 +22,7 @@ pub struct VirtualPointer {
     device: ZwlrVirtualPointerV1,
 }
 
-super::route!(VirtualPointer, "virtual-pointer");
+crate::route::route!(VirtualPointer, "virtual-pointer", wayland);
 
 impl VirtualPointer {
     pub fn new(wayland: &Arc<Wayland>, outputs: &Arc<Outputs>) -> Result<Arc<Self>> {

@@ -32,7 +32,7 @@ pub struct Ewmh {
     owners: Mutex<HashMap<WindowId, (Option<u32>, u64)>>,
 }
 
-super::route!(Ewmh, "ewmh");
+crate::route::route!(Ewmh, "ewmh", x);
 
 fn text(property: &GetPropertyReply) -> String {
     if property.type_ == Atom::from(AtomEnum::STRING) {

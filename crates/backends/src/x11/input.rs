@@ -34,7 +34,7 @@ pub struct Input {
     borrowed: Arc<Mutex<Option<Borrowed>>>,
 }
 
-super::route!(Input, "xtest");
+crate::route::route!(Input, "xtest", x);
 
 impl Input {
     pub async fn new(x: &Arc<X11>) -> Result<Arc<Self>> {

@@ -15,19 +15,3 @@ pub use input::Input;
 pub use presence::{grab_halt_shortcut, idle_time};
 pub use screen::Screen;
 pub use selection::Selection;
-
-/// Implements [`model::Route`] for a type with an `x` field.
-macro_rules! route {
-    ($kind:ty, $name:expr) => {
-        impl model::Route for $kind {
-            fn route(&self) -> &'static str {
-                $name
-            }
-
-            fn is_connected(&self) -> bool {
-                self.x.is_connected()
-            }
-        }
-    };
-}
-use route;

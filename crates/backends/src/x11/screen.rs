@@ -43,7 +43,7 @@ pub struct Screen {
     pool: Option<Arc<Pool<Resource>>>,
 }
 
-super::route!(Screen, "x11");
+crate::route::route!(Screen, "x11", x);
 
 impl Screen {
     pub async fn new(x: &Arc<X11>) -> Result<Arc<Self>> {

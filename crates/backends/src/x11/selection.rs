@@ -53,7 +53,7 @@ pub struct Selection {
     reading: tokio::sync::Mutex<()>,
 }
 
-super::route!(Selection, "x11-selection");
+crate::route::route!(Selection, "x11-selection", x);
 
 impl Ownership {
     fn handle(&mut self, x: &Server, event: Event) -> XResult<()> {

@@ -9,6 +9,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use engine::Held;
+use machine::Stop;
 use model::{Context, Result, Session};
 use rustix::process::{Signal, kill_process};
 
@@ -69,7 +70,8 @@ pub fn release_when_orphaned() -> Result<()> {
             Err(RecvTimeoutError::Disconnected) => break,
             // Only its end makes every compositor let go of its keys.
             Err(RecvTimeoutError::Timeout) => {
-                let stopped = daemon.filter(|daemon| crate::client::is_stopped(daemon.as_raw_pid() as u32));
+                let stopped = daemon
+                    .filter(|daemon| Stop::of_process(daemon.as_raw_pid() as u32) == Some(Stop::Signal));
                 let _ = stopped.map(|daemon| kill_process(daemon, Signal::KILL));
             }
         }

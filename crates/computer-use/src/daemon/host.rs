@@ -24,11 +24,11 @@ pub struct ProgramHost {
 impl ProgramHost {
     pub fn new(session: Session) -> Self {
         let name = session.private.as_ref().map_or("login".into(), |name| format!("private-{name}"));
-        let state = desktops::user_session().xdg_dir("XDG_STATE_HOME", ".local/state");
+        let state = desktops::user_session().lasting_folder();
         Self {
             guard: RefCell::new(Guard::new(session.clone())),
             switch: Switch::of(session.private.as_deref()),
-            journal: state.map(|state| state.join(format!("computer-use/journal/{name}.jsonl"))),
+            journal: state.map(|state| state.join(format!("journal/{name}.jsonl"))),
             session,
         }
     }

@@ -13,9 +13,10 @@ const ENVIRONMENT: &str = "# Written by `computer-use setup`, for Chromium, Elec
 
 /// The file of variables, and the one whose presence says that the GNOME setting was off before.
 fn paths(session: &Session) -> Result<[PathBuf; 2]> {
-    let within = |variable, default, file| session.xdg_dir(variable, default).map(|folder| folder.join(file));
-    let environment = within("XDG_CONFIG_HOME", ".config", "environment.d/60-computer-use.conf");
-    let was_off = within("XDG_STATE_HOME", ".local/state", "computer-use/toolkit-accessibility-was-off");
+    let environment = session
+        .xdg_dir("XDG_CONFIG_HOME", ".config")
+        .map(|folder| folder.join("environment.d/60-computer-use.conf"));
+    let was_off = session.lasting_folder().map(|folder| folder.join("toolkit-accessibility-was-off"));
     environment.zip(was_off).map(Into::into).ok_or_else(|| error!(Unavailable, "HOME is not set"))
 }
 

@@ -21,13 +21,27 @@ pub enum WindowManager {
 
 pub struct Xorg {
     manager: WindowManager,
+    features: Vec<Feature>,
     keyboard: Cell<Option<Keyboard>>,
     locker: Locker,
 }
 
 impl Xorg {
     pub fn new(manager: WindowManager) -> Self {
-        Self { manager, keyboard: Cell::new(None), locker: Locker::default() }
+        let mut features = vec![
+            Disposable,
+            X11,
+            Placement,
+            Workspaces,
+            Layouts,
+            PersonsKeyboard,
+            Person,
+            HaltShortcut,
+            Lock,
+            Onlooker,
+        ];
+        features.extend((manager == WindowManager::Stacking).then_some(Maximizing));
+        Self { manager, features, keyboard: Cell::new(None), locker: Locker::default() }
     }
 
     /// Doing it a second time undoes it.
@@ -45,33 +59,7 @@ fn order_i3(title: &str, command: &str) -> Result<()> {
 
 impl Desktop for Xorg {
     fn features(&self) -> &[Feature] {
-        match self.manager {
-            WindowManager::I3 => &[
-                Disposable,
-                X11,
-                Placement,
-                Workspaces,
-                Layouts,
-                PersonsKeyboard,
-                Person,
-                HaltShortcut,
-                Lock,
-                Onlooker,
-            ],
-            WindowManager::Stacking => &[
-                Disposable,
-                X11,
-                Placement,
-                Workspaces,
-                Layouts,
-                PersonsKeyboard,
-                Person,
-                HaltShortcut,
-                Lock,
-                Onlooker,
-                Maximizing,
-            ],
-        }
+        &self.features
     }
 
     fn photograph(&self, file: &str) -> Result<()> {

@@ -81,10 +81,10 @@ impl Call {
         let runs_it = |process: &Process| {
             let program = process.exe().ok()?;
             is_named(window, program_name(program.file_name()?.to_str()?)).then_some(())?;
-            let variables = process.environ().ok()?.into_iter();
-            let variables =
-                variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-            Some(Session::from_environment(variables).display() == self.engine.session.display())
+            Some(
+                Session::from_os_environment(process.environ().ok()?).display()
+                    == self.engine.session.display(),
+            )
         };
         let processes =
             procfs::process::all_processes().ok()?.flatten().filter(|process| runs_it(process) == Some(true));

@@ -80,7 +80,6 @@ impl Helper {
     }
 
     pub fn is_stopped(&self) -> bool {
-        let stat = self.process.id().map(|pid| procfs::process::Process::new(pid as i32)?.stat());
-        matches!(stat, Some(Ok(stat)) if matches!(stat.state, 'T' | 't'))
+        self.process.id().and_then(machine::Stop::of_process).is_some()
     }
 }

@@ -34,7 +34,7 @@ impl Activity {
     }
 
     pub fn is_stopped(self) -> bool {
-        matches!(self.state, 'T' | 't')
+        machine::Stop::of_state(self.state).is_some()
     }
 }
 

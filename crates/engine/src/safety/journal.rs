@@ -1,8 +1,8 @@
 //! The record of what agents did: a JSON object a line, with the lengths of texts in place of the texts.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use model::{Chord, Context, Keysym, Result, Settings, Window, shortened};
@@ -122,7 +122,7 @@ fn append(file: &Path, line: &str, most_bytes: u64) -> io::Result<()> {
         length = 0;
     }
     if length == 0 {
-        DirBuilder::new().recursive(true).mode(0o700).create(file.with_file_name(""))?;
+        machine::create_private_folder(&file.with_file_name(""))?;
     }
     let mut opened = File::options().create(true).append(true).mode(0o600).open(file)?;
     // On a full disk, half a line would spoil the next.

@@ -1,6 +1,5 @@
 //! A WebM file, by ffmpeg.
 
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::SystemTime;
@@ -25,9 +24,9 @@ impl Drop for Unfinished {
 
 /// The agent chooses no path, so that it can overwrite nothing.
 fn new_file(call: &Call) -> Result<PathBuf> {
-    let state = call.engine.session.xdg_dir("XDG_STATE_HOME", ".local/state");
-    let folder = state.ok_or_else(|| error!(Unavailable, "HOME is not set"))?.join("computer-use/recordings");
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).context(folder.display())?;
+    let state = call.engine.session.lasting_folder();
+    let folder = state.ok_or_else(|| error!(Unavailable, "HOME is not set"))?.join("recordings");
+    machine::create_private_folder(&folder).context(folder.display())?;
     Ok(folder.join(format!("{}.webm", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros())))
 }
 
