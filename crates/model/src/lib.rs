@@ -24,5 +24,5 @@ pub use phrase::{Likeness, Phrase};
 pub use session::{OUTER_DISPLAY, Session};
 pub use settings::Settings;
 pub use spaces::{ImageSpace, Monitors, Output, PixelRect, ToolkitRect, ToolkitSpace};
-pub use text::{letters, program_name, quoted, shortened};
+pub use text::{letters, program_name, quoted, shortened, utf8_or_latin1};
 pub use window::{Window, WindowChange, WindowId};

@@ -30,6 +30,11 @@ pub fn shortened(text: &str, limit: usize) -> String {
     }
 }
 
+/// For X11's `STRING`, which is Latin-1, though many programs put UTF-8 in it.
+pub fn utf8_or_latin1(bytes: &[u8]) -> String {
+    str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), String::from)
+}
+
 /// A name without its case, spaces and punctuation, so that `Text Editor` equals `text-editor`.
 pub fn letters(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase()

@@ -32,3 +32,27 @@ fn field<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length = number(rest)?;
     rest.split_off(..usize::from(length))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn entry(display: &[u8], cookie: &[u8]) -> Vec<u8> {
+        let fields =
+            [b"here", display, SCHEME, cookie].map(|field| [&[0, field.len() as u8], field].concat());
+        [vec![1, 0], fields.concat()].concat()
+    }
+
+    #[test]
+    fn only_a_whole_entry_for_the_display_gives_a_cookie() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let session = Session::from_environment([("XAUTHORITY".into(), file.path().display().to_string())]);
+        let whole = [entry(b"70", b"other"), entry(b"7", b"ours")].concat();
+        for length in 0..=whole.len() {
+            std::fs::write(&file, &whole[..length]).unwrap();
+            let wanted = (length == whole.len()).then(|| b"ours".to_vec());
+            assert_eq!(cookie(&session, Family::LOCAL, b"here", 7), wanted);
+        }
+        assert_eq!(cookie(&session, Family::LOCAL, b"there", 7), None);
+    }
+}

@@ -9,7 +9,9 @@ use x11rb::connection::{Connection, RequestConnection};
 use x11rb::cookie::Cookie;
 use x11rb::errors::{ConnectionError, ReplyOrIdError};
 use x11rb::protocol::Event;
-use x11rb::protocol::xproto::{Atom, AtomEnum, ConnectionExt, GetPropertyReply, Window};
+use x11rb::protocol::xproto::{
+    Atom, AtomEnum, ChangeWindowAttributesAux, ConnectionExt, EventMask, GetPropertyReply, Window,
+};
 use x11rb::reexports::x11rb_protocol::parse_display::parse_display;
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
@@ -18,12 +20,12 @@ use crate::deadline::answered;
 
 x11rb::atom_manager! {
     pub Atoms: AtomsCookie {
-        CLIPBOARD, INCR, TARGETS, UTF8_STRING, WM_CHANGE_STATE, WM_DELETE_WINDOW, WM_PROTOCOLS, I3_SOCKET_PATH,
-        _COMPUTER_USE_KEYS, _GTK_FRAME_EXTENTS, _NET_ACTIVE_WINDOW, _NET_CLIENT_LIST_STACKING, _NET_CLOSE_WINDOW, _NET_CURRENT_DESKTOP,
-        _NET_DESKTOP_NAMES, _NET_FRAME_EXTENTS, _NET_MOVERESIZE_WINDOW, _NET_NUMBER_OF_DESKTOPS, _NET_WM_DESKTOP,
-        _NET_WM_NAME, _NET_WM_PING, _NET_WM_STATE, _NET_WM_STATE_FULLSCREEN, _NET_WM_STATE_HIDDEN,
-        _NET_WM_STATE_MAXIMIZED_HORZ, _NET_WM_STATE_MAXIMIZED_VERT, _NET_WM_WINDOW_TYPE,
-        _NET_WM_WINDOW_TYPE_DESKTOP, _NET_WM_WINDOW_TYPE_DOCK,
+        CLIPBOARD, INCR, MULTIPLE, TARGETS, TIMESTAMP, COMPOUND_TEXT, WM_CHANGE_STATE, WM_DELETE_WINDOW, WM_PROTOCOLS,
+        I3_SOCKET_PATH, _COMPUTER_USE_KEYS, _GTK_FRAME_EXTENTS, _NET_ACTIVE_WINDOW, _NET_CLIENT_LIST_STACKING,
+        _NET_CLOSE_WINDOW, _NET_CURRENT_DESKTOP, _NET_DESKTOP_NAMES, _NET_FRAME_EXTENTS, _NET_MOVERESIZE_WINDOW,
+        _NET_NUMBER_OF_DESKTOPS, _NET_SUPPORTING_WM_CHECK, _NET_WM_DESKTOP, _NET_WM_NAME, _NET_WM_PING,
+        _NET_WM_STATE, _NET_WM_STATE_FULLSCREEN, _NET_WM_STATE_HIDDEN, _NET_WM_STATE_MAXIMIZED_HORZ,
+        _NET_WM_STATE_MAXIMIZED_VERT, _NET_WM_WINDOW_TYPE, _NET_WM_WINDOW_TYPE_DESKTOP, _NET_WM_WINDOW_TYPE_DOCK,
     }
 }
 
@@ -67,10 +69,30 @@ impl Server {
         self.connection.get_property(false, window, name.into(), AtomEnum::ANY, 0, 1 << 16)
     }
 
+    /// Adds to our one mask for the window, on which pings and pastes both depend. False if the window has gone.
+    pub fn listen_to(&self, window: Window, events: EventMask) -> XResult<bool> {
+        let Some(attributes) = unless_refused(self.connection.get_window_attributes(window)?.reply())? else {
+            return Ok(false);
+        };
+        if !attributes.your_event_mask.contains(events) {
+            let listen = ChangeWindowAttributesAux::new().event_mask(attributes.your_event_mask | events);
+            self.connection.change_window_attributes(window, &listen)?;
+        }
+        Ok(true)
+    }
+
     /// Returns when the server has handled all requests so far.
     pub fn sync(&self) -> XResult<()> {
         self.connection.get_input_focus()?.reply()?;
         Ok(())
+    }
+}
+
+/// Nothing if the server answered with an error. A lost connection is still a failure.
+pub fn unless_refused<T>(answer: Result<T, impl Into<ReplyOrIdError>>) -> XResult<Option<T>> {
+    match answer.map_err(Into::into) {
+        Err(ReplyOrIdError::X11Error(_)) => Ok(None),
+        answer => answer.map(Some),
     }
 }
 

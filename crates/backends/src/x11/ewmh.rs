@@ -11,11 +11,11 @@ use x11rb::CURRENT_TIME;
 use x11rb::protocol::Event;
 use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _};
 use x11rb::protocol::xproto::{
-    Atom, AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConfigureWindowAux, ConnectionExt,
-    EventMask, GetPropertyReply, Gravity, InputFocus, MapState, StackMode,
+    Atom, AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt, EventMask, GetPropertyReply,
+    Gravity, InputFocus, MapState, StackMode,
 };
 
-use super::connection::{Server, X11, XResult, numbers};
+use super::connection::{Server, X11, XResult, numbers, unless_refused};
 use crate::deadline::answered;
 use crate::i3_ipc::{self, Ipc};
 
@@ -34,14 +34,6 @@ pub struct Ewmh {
 
 crate::route::route!(Ewmh, "ewmh", x);
 
-fn text(property: &GetPropertyReply) -> String {
-    if property.type_ == Atom::from(AtomEnum::STRING) {
-        property.value.iter().map(|&latin1| char::from(latin1)).collect()
-    } else {
-        String::from_utf8_lossy(&property.value).into()
-    }
-}
-
 /// Moves the edges by a property that gives left, right, top and bottom; `outwards` is 1 or -1.
 fn with_margins(rect: Rect, margins: &GetPropertyReply, outwards: i32) -> Rect {
     let [left, right, top, bottom] = numbers(margins)[..] else { return rect };
@@ -55,10 +47,20 @@ fn with_margins(rect: Rect, margins: &GetPropertyReply, outwards: i32) -> Rect {
 }
 
 impl Server {
+    /// The root's properties outlast a window manager that has crashed, but its own window does not.
+    fn has_manager(&self) -> XResult<bool> {
+        let named_by = |window| -> XResult<_> {
+            let property = self.property(window, self.atoms._NET_SUPPORTING_WM_CHECK)?.reply();
+            Ok(unless_refused(property)?.and_then(|property| numbers(&property).first().copied()))
+        };
+        let Some(own) = named_by(self.root)? else { return Ok(false) };
+        Ok(named_by(own)? == Some(own))
+    }
+
     /// Bottom first; and whether a window manager keeps the list.
-    fn clients(&self) -> XResult<(Vec<u32>, bool)> {
+    fn clients(&self, has_manager: bool) -> XResult<(Vec<u32>, bool)> {
         let listed = self.property(self.root, self.atoms._NET_CLIENT_LIST_STACKING)?.reply()?;
-        if listed.type_ != x11rb::NONE {
+        if has_manager && listed.type_ != x11rb::NONE {
             return Ok((numbers(&listed), true));
         }
         Ok((self.connection.query_tree(self.root)?.reply()?.children, false))
@@ -66,23 +68,30 @@ impl Server {
 
     fn workspace_names(&self) -> XResult<impl FnOnce() -> XResult<Vec<String>>> {
         let names = self.property(self.root, self.atoms._NET_DESKTOP_NAMES)?;
-        Ok(|| Ok(text(&names.reply()?).split_terminator('\0').map(String::from).collect()))
+        Ok(|| Ok(self.text(&names.reply()?).split_terminator('\0').map(String::from).collect()))
     }
 
     fn windows(&self) -> XResult<Vec<Window>> {
         let active = self.property(self.root, self.atoms._NET_ACTIVE_WINDOW)?;
         let focus = self.connection.get_input_focus()?;
         let workspaces = self.workspace_names()?;
-        let (clients, managed) = self.clients()?;
+        let has_manager = self.has_manager()?;
+        let (clients, managed) = self.clients(has_manager)?;
         let (active, focus, workspaces) = (numbers(&active.reply()?), focus.reply()?.focus, workspaces()?);
         // The input focus is the truth, but it is often on a child of the window.
-        let focused = if clients.contains(&focus) { Some(focus) } else { active.first().copied() };
+        let focused = if clients.contains(&focus) {
+            Some(focus)
+        } else {
+            active.first().copied().filter(|_| has_manager)
+        };
 
         let asked: Vec<_> = clients.iter().rev().map(|&id| self.describe(id, managed, &workspaces)).collect();
-        // One that closes meanwhile answers with an error.
-        let mut windows: Vec<_> = asked.into_iter().filter_map(|answer| answer.ok()?().ok()?).collect();
-        for window in &mut windows {
-            window.focused = focused.map(u64::from) == Some(window.id.0);
+        let mut windows = Vec::new();
+        for answer in asked {
+            // One that closes meanwhile answers with an error.
+            if let Some(window) = unless_refused(answer?())?.flatten() {
+                windows.push(Window { focused: focused.map(u64::from) == Some(window.id.0), ..window });
+            }
         }
         Ok(windows)
     }
@@ -107,8 +116,9 @@ impl Server {
         let geometry = self.connection.get_geometry(id)?;
         let corner = self.connection.translate_coordinates(id, self.root, 0, 0)?;
         // _NET_WM_PID is only a claim, and a sandboxed program's is from another namespace.
+        // A server with no X-Resource 1.2 cannot tell.
         let owner = [ClientIdSpec { client: id, mask: ClientIdMask::LOCAL_CLIENT_PID }];
-        let owner = self.connection.res_query_client_ids(&owner)?;
+        let owner = self.connection.res_query_client_ids(&owner).ok();
 
         Ok(move || {
             let (attributes, kinds) = (attributes.reply()?, numbers(&kinds.reply()?));
@@ -129,24 +139,25 @@ impl Server {
             );
             let bounds = with_margins(drawn, &shadow.reply()?, -1);
             let name = name.reply()?;
-            let class =
-                text(&class.reply()?).split('\0').nth(1).filter(|class| !class.is_empty()).map(String::from);
+            let class = self
+                .text(&class.reply()?)
+                .split('\0')
+                .nth(1)
+                .filter(|class| !class.is_empty())
+                .map(String::from);
             let workspace = numbers(&workspace.reply()?).first().copied().filter(|index| *index < 0xffff);
             Ok(Some(Window {
                 id: WindowId(id.into()),
-                title: text(&if name.type_ == x11rb::NONE { old_name.reply()? } else { name }),
+                title: self.text(&if name.type_ == x11rb::NONE { old_name.reply()? } else { name }),
                 app_id: class.clone(),
                 wm_class: class,
                 pid: owner
-                    .reply()?
-                    .ids
-                    .first()
-                    .and_then(|id| id.value.first().copied())
+                    .and_then(|owner| owner.reply().ok()?.ids.first()?.value.first().copied())
                     .filter(|pid| *pid != 0),
                 focused: false,
                 bounds: Some(bounds),
                 decorated: Some(with_margins(bounds, &border.reply()?, 1)),
-                visible: mapped && !states.contains(&atoms._NET_WM_STATE_HIDDEN),
+                visible: mapped && !(managed && states.contains(&atoms._NET_WM_STATE_HIDDEN)),
                 maximized: states.contains(&atoms._NET_WM_STATE_MAXIMIZED_VERT)
                     && states.contains(&atoms._NET_WM_STATE_MAXIMIZED_HORZ),
                 fullscreen: states.contains(&atoms._NET_WM_STATE_FULLSCREEN),
@@ -211,7 +222,13 @@ impl Server {
         let Rect { x, y, width, height } =
             with_margins(bounds, &self.property(id, self.atoms._GTK_FRAME_EXTENTS)?.reply()?, 1);
         if !managed {
-            let place = ConfigureWindowAux::new().x(x).y(y).width(width as u32).height(height as u32);
+            // The core protocol places the outer corner of the border.
+            let border = i32::from(self.connection.get_geometry(id)?.reply()?.border_width);
+            let place = ConfigureWindowAux::new()
+                .x(x - border)
+                .y(y - border)
+                .width(width as u32)
+                .height(height as u32);
             self.connection.configure_window(id, &place)?;
             return Ok(());
         }
@@ -228,7 +245,7 @@ impl Server {
 
     fn change(&self, window: &Window, change: &WindowChange, workspace: u32) -> XResult<()> {
         let (id, bounds, managed) =
-            (window.id.0 as u32, window.bounds.unwrap_or_default(), self.clients()?.1);
+            (window.id.0 as u32, window.bounds.unwrap_or_default(), self.clients(self.has_manager()?)?.1);
         match *change {
             WindowChange::Activate => self.activate(id, managed),
             WindowChange::Move { x, y } => self.place(id, Rect { x, y, ..bounds }, managed),
@@ -262,8 +279,7 @@ impl Server {
 
 impl Ewmh {
     pub async fn new(x: &Arc<X11>) -> Result<Arc<Self>> {
-        x.require(&[x11rb::protocol::res::X11_EXTENSION_NAME]).await?;
-        let socket = x.run(|x| Ok(text(&x.property(x.root, x.atoms.I3_SOCKET_PATH)?.reply()?))).await?;
+        let socket = x.run(|x| Ok(x.text(&x.property(x.root, x.atoms.I3_SOCKET_PATH)?.reply()?))).await?;
         // The property outlives i3, and over SSH it names a path on another machine.
         let i3 = std::path::Path::new(&socket).exists().then(|| Ipc::new(socket.into()));
         Ok(Arc::new(Self { x: x.clone(), i3, pings: AtomicU32::new(1), owners: Mutex::default() }))
@@ -332,13 +348,9 @@ impl Windows for Ewmh {
         let mut events = self.x.events();
         let asked = self.x.run(move |x| {
             // The answer is sent to the root window, and so is word of a window that goes instead.
-            let listen = ChangeWindowAttributesAux::new().event_mask(EventMask::SUBSTRUCTURE_NOTIFY);
-            x.connection.change_window_attributes(x.root, &listen)?;
-            // We have one mask for each window, and a paste in pieces to this one depends on what it holds.
-            let Ok(attributes) = x.connection.get_window_attributes(id)?.reply() else { return Ok(false) };
-            if !attributes.your_event_mask.contains(EventMask::STRUCTURE_NOTIFY) {
-                let mask = attributes.your_event_mask | EventMask::STRUCTURE_NOTIFY;
-                x.connection.change_window_attributes(id, &listen.event_mask(mask))?;
+            x.listen_to(x.root, EventMask::SUBSTRUCTURE_NOTIFY)?;
+            if !x.listen_to(id, EventMask::STRUCTURE_NOTIFY)? {
+                return Ok(false);
             }
             let protocols = x.property(id, x.atoms.WM_PROTOCOLS)?.reply();
             let answers = protocols.is_ok_and(|protocols| numbers(&protocols).contains(&ping));

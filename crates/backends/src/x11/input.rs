@@ -8,12 +8,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use model::{
-    Button, KeyEvent, Keyboard, Keycode, Keysym, Point, Pointer, PointerEvent, Result, Stroke, bail,
+    Button, KeyEvent, Keyboard, Keycode, Keysym, Point, Pointer, PointerEvent, Result, Stroke, bail, error,
 };
 use parking_lot::Mutex;
+use x11rb::cookie::VoidCookie;
 use x11rb::protocol::xkb::{self, ConnectionExt as _, Group, ID};
 use x11rb::protocol::xproto::{self, AtomEnum, ConnectionExt, ModMask, PropMode};
 use x11rb::protocol::xtest::{self, ConnectionExt as _};
+use x11rb::rust_connection::RustConnection;
 use x11rb::wrapper::ConnectionExt as _;
 
 use super::connection::{Server, X11, XResult, numbers};
@@ -49,9 +51,62 @@ impl Input {
     }
 }
 
+/// An XTEST event: its kind, its key or button, and its position.
+#[derive(Clone, Copy)]
+struct Fake(u8, u8, (i32, i32));
+
+impl Fake {
+    fn button(number: u8, down: bool) -> Self {
+        Self(if down { xproto::BUTTON_PRESS_EVENT } else { xproto::BUTTON_RELEASE_EVENT }, number, (0, 0))
+    }
+
+    fn key(KeyEvent { key, down }: KeyEvent) -> Self {
+        let kind = if down { xproto::KEY_PRESS_EVENT } else { xproto::KEY_RELEASE_EVENT };
+        Self(kind, (key.0 + XKB_OFFSET) as u8, (0, 0))
+    }
+
+    /// XTEST's buttons go through the pointer's `mapping`, which may be reversed for the left hand or lack some.
+    fn pointer(events: &[PointerEvent], mapping: &[u8]) -> Result<Vec<Self>> {
+        let physical = |number: u8| match mapping.iter().position(|to| *to == number) {
+            Some(at) => Ok(at as u8 + 1),
+            None => {
+                Err(error!(Unsupported, "the X pointer's mapping has no button {number}; see xmodmap -pp"))
+            }
+        };
+        let mut fakes = Vec::new();
+        for event in events {
+            match *event {
+                PointerEvent::Move(point) => fakes.push(Self(xproto::MOTION_NOTIFY_EVENT, 0, point.pixel())),
+                PointerEvent::Button { button, down } => {
+                    let number = match button {
+                        Button::Left => 1,
+                        Button::Middle => 2,
+                        Button::Right => 3,
+                        Button::Back => 8,
+                        Button::Forward => 9,
+                    };
+                    // What could not be pressed needs no release, which must not keep others from theirs.
+                    if down || mapping.contains(&number) {
+                        fakes.push(Self::button(physical(number)?, down));
+                    }
+                }
+                PointerEvent::Scroll { dx, dy } => {
+                    for (notches, number) in [(-dy, 4), (dy, 5), (-dx, 6), (dx, 7)] {
+                        for _ in 0..notches {
+                            let wheel = physical(number)?;
+                            fakes.extend([true, false].map(|down| Self::button(wheel, down)));
+                        }
+                    }
+                }
+            }
+        }
+        Ok(fakes)
+    }
+}
+
 impl Server {
-    fn fake(&self, kind: u8, detail: u8, (x, y): (i32, i32)) -> XResult<()> {
-        self.connection.xtest_fake_input(
+    fn queue(&self, Fake(kind, detail, (x, y)): Fake) -> XResult<VoidCookie<'_, RustConnection>> {
+        Ok(self.connection.xtest_fake_input(
             kind,
             detail,
             x11rb::CURRENT_TIME,
@@ -59,21 +114,14 @@ impl Server {
             x as i16,
             y as i16,
             0,
-        )?;
-        Ok(())
+        )?)
     }
 
-    fn button(&self, number: u8, down: bool) -> XResult<()> {
-        self.fake(
-            if down { xproto::BUTTON_PRESS_EVENT } else { xproto::BUTTON_RELEASE_EVENT },
-            number,
-            (0, 0),
-        )
-    }
-
-    fn key(&self, KeyEvent { key, down }: KeyEvent) -> XResult<()> {
-        let kind = if down { xproto::KEY_PRESS_EVENT } else { xproto::KEY_RELEASE_EVENT };
-        self.fake(kind, (key.0 + XKB_OFFSET) as u8, (0, 0))
+    /// Returns when the server has handled them all, and fails if it refused one.
+    fn fake(&self, events: impl IntoIterator<Item = Fake>) -> XResult<()> {
+        let queued = events.into_iter().map(|event| self.queue(event)).collect::<XResult<Vec<_>>>()?;
+        self.sync()?;
+        Ok(queued.into_iter().try_for_each(VoidCookie::check)?)
     }
 
     fn set_caps_lock(&self, on: bool) -> XResult<()> {
@@ -105,7 +153,7 @@ impl Server {
     fn borrow_keyboard(&self, keep_caps_lock: bool) -> XResult<Borrowed> {
         // The server adopts the keymap of whichever device was used last, so make that ours before reading
         // it. Releasing a key that is not down reaches no client.
-        self.key(KeyEvent { key: Keycode(0), down: false })?;
+        self.queue(Fake::key(KeyEvent { key: Keycode(0), down: false }))?.ignore_error();
         let Keymap { layout, unused, caps_locked } = Keymap::read(self)?;
         if caps_locked && !keep_caps_lock {
             self.note_changes(&[LIFTED_CAPS_LOCK])?;
@@ -150,43 +198,19 @@ impl Server {
 impl Pointer for Input {
     async fn send(&self, events: &[PointerEvent]) -> Result<()> {
         let events = events.to_vec();
-        self.x
-            .run(move |x| {
-                // XTEST's buttons go through the pointer's mapping, which is reversed for the left hand.
-                let mapping = x.connection.get_pointer_mapping()?.reply()?.map;
-                let physical =
-                    |number: u8| mapping.iter().position(|to| *to == number).map_or(number, |i| i as u8 + 1);
-                for event in events {
-                    match event {
-                        PointerEvent::Move(point) => x.fake(xproto::MOTION_NOTIFY_EVENT, 0, point.pixel())?,
-                        PointerEvent::Button { button, down } => {
-                            let number = match button {
-                                Button::Left => 1,
-                                Button::Middle => 2,
-                                Button::Right => 3,
-                                Button::Back => 8,
-                                Button::Forward => 9,
-                            };
-                            x.button(physical(number), down)?;
-                        }
-                        PointerEvent::Scroll { dx, dy } => {
-                            for (notches, number) in [(-dy, 4), (dy, 5), (-dx, 6), (dx, 7)] {
-                                for _ in 0..notches {
-                                    x.button(physical(number), true)?;
-                                    x.button(physical(number), false)?;
-                                }
-                            }
-                        }
-                    }
-                }
-                x.sync()
-            })
-            .await
+        // In one piece of work, so that a release still goes out when a stopped server goes on.
+        let sent = self.x.run(move |x| {
+            match Fake::pointer(&events, &x.connection.get_pointer_mapping()?.reply()?.map) {
+                Ok(fakes) => x.fake(fakes).map(Ok),
+                Err(unmapped) => Ok(Err(unmapped)),
+            }
+        });
+        sent.await?
     }
 
     async fn position(&self) -> Result<Option<Point>> {
         let pointer = self.x.run(|x| Ok(x.connection.query_pointer(x.root)?.reply()?)).await?;
-        Ok(Some(Point::new(pointer.root_x, pointer.root_y)))
+        Ok(pointer.same_screen.then(|| Point::new(pointer.root_x, pointer.root_y)))
     }
 }
 
@@ -225,9 +249,7 @@ impl Keyboard for Input {
 
     async fn send(&self, events: &[KeyEvent]) -> Result<()> {
         let events = events.to_vec();
-        self.x
-            .run(move |x| events.into_iter().try_for_each(|event| x.key(event)).and_then(|()| x.sync()))
-            .await
+        self.x.run(move |x| x.fake(events.into_iter().map(Fake::key))).await
     }
 
     async fn restore(&self) -> Result<()> {

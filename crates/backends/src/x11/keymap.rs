@@ -15,6 +15,21 @@ pub struct Keymap {
     pub caps_locked: bool,
 }
 
+/// The group that a key uses while `active` is the keyboard's. One that has fewer says what stands in.
+fn group_of_key(group_info: u8, active: u8) -> Option<u8> {
+    const CLAMP: u8 = 0x40;
+    const REDIRECT: u8 = 0x80;
+    let (count, named) = (group_info & 0x0f, (group_info >> 4) & 3);
+    let last = count.checked_sub(1)?;
+    Some(match group_info & (CLAMP | REDIRECT) {
+        _ if active <= last => active,
+        CLAMP => last,
+        REDIRECT if named <= last => named,
+        REDIRECT => 0,
+        _ => active % count,
+    })
+}
+
 struct Map(GetMapReply);
 
 impl Map {
@@ -30,7 +45,7 @@ impl Map {
             .syms_rtrn
             .as_ref()?
             .get((key.0 + XKB_OFFSET - u32::from(self.0.first_key_sym)) as usize)?;
-        let group = usize::from(group.checked_rem(key.group_info & 0x0f)?);
+        let group = usize::from(group_of_key(key.group_info, group)?);
         let kind = self.0.map.types_rtrn.as_ref()?.get(usize::from(key.kt_index[group]))?;
         let relevant = modifiers & u16::from(kind.mods_mask);
         let entry = kind.map.iter().find(|entry| entry.active && u16::from(entry.mods_mask) == relevant);
@@ -91,5 +106,17 @@ impl Keymap {
         let unused =
             unused.flat_map(|(key, _)| levels.clone().map(|holding| Stroke { key, holding })).collect();
         Ok(Self { layout, unused, caps_locked: state.locked_mods.contains(ModMask::LOCK) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_with_two_groups_wraps_clamps_or_redirects_the_third() {
+        let third = [0x02, 0x42, 0x92, 0xb2, 0x00].map(|group_info| group_of_key(group_info, 2));
+        assert_eq!(third, [Some(0), Some(1), Some(1), Some(0), None]);
+        assert_eq!(group_of_key(0x92, 0), Some(0));
     }
 }

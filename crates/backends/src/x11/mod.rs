@@ -8,6 +8,7 @@ mod keymap;
 mod presence;
 mod screen;
 mod selection;
+mod text;
 
 pub use connection::X11;
 pub use ewmh::Ewmh;

@@ -10,13 +10,13 @@ use model::{Capture, Context, Frame, Frames, Output, Outputs, PixelFormat, Rect,
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::damage::{self, ConnectionExt as _, ReportLevel};
-use x11rb::protocol::randr::{self, ConnectionExt as _};
+use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::shm::ConnectionExt as _;
 use x11rb::protocol::xfixes::{self, ConnectionExt as _};
-use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
+use x11rb::protocol::xproto::{ConnectionExt, ImageFormat, ImageOrder};
 
-use super::connection::{Events, Server, X11, XResult};
-use crate::shared_memory::{Buffer, Pool};
+use super::connection::{Events, Server, X11, XResult, unless_refused};
+use crate::shared_memory::{Buffer, Pool, anonymous_file};
 
 /// X11 has no frames, so an application's many small drawings are gathered for this long.
 const GATHERING: Duration = Duration::from_millis(4);
@@ -39,34 +39,82 @@ impl Drop for Resource {
 pub struct Screen {
     x: Arc<X11>,
     format: PixelFormat,
+    lists_monitors: bool,
     /// None where the server cannot share memory with us, as over SSH.
     pool: Option<Arc<Pool<Resource>>>,
 }
 
 crate::route::route!(Screen, "x11", x);
 
+/// How the server writes the root window's pixels.
+#[derive(Clone, Copy)]
+struct Packing {
+    bits: u8,
+    red_mask: u32,
+    order: ImageOrder,
+}
+
+impl Packing {
+    fn of_root(x: &Server) -> Option<Self> {
+        let setup = x.connection.setup();
+        let screen = setup.roots.iter().find(|screen| screen.root == x.root)?;
+        let mut visuals = screen.allowed_depths.iter().flat_map(|depth| &depth.visuals);
+        Some(Self {
+            bits: setup
+                .pixmap_formats
+                .iter()
+                .find(|format| format.depth == screen.root_depth)?
+                .bits_per_pixel,
+            red_mask: visuals.find(|visual| visual.visual_id == screen.root_visual)?.red_mask,
+            order: setup.image_byte_order,
+        })
+    }
+
+    fn format(self) -> Option<PixelFormat> {
+        match self.red_mask {
+            _ if self.bits != 32 || self.order != ImageOrder::LSB_FIRST => None,
+            0xff_0000 => Some(PixelFormat::Bgrx),
+            0xff => Some(PixelFormat::Rgbx),
+            0x3ff0_0000 => Some(PixelFormat::Xrgb2101010),
+            0x3ff => Some(PixelFormat::Xbgr2101010),
+            _ => None,
+        }
+    }
+}
+
+/// Tried and not inferred, since a local socket may be one that SSH forwards.
+fn shares_memory(x: &Server) -> XResult<bool> {
+    let version = x.connection.shm_query_version().ok().and_then(|version| version.reply().ok());
+    let passes_files = version.is_some_and(|shm| (shm.major_version, shm.minor_version) >= (1, 2))
+        && rustix::net::sockopt::socket_domain(x.connection.stream()) == Ok(rustix::net::AddressFamily::UNIX);
+    let Some(file) = anonymous_file().ok().filter(|file| passes_files && file.set_len(1).is_ok()) else {
+        return Ok(false);
+    };
+    let id = x.connection.generate_id()?;
+    let is_attached = unless_refused(x.connection.shm_attach_fd(id, file, false)?.check())?.is_some();
+    x.connection.shm_detach(id)?.ignore_error();
+    Ok(is_attached)
+}
+
 impl Screen {
     pub async fn new(x: &Arc<X11>) -> Result<Arc<Self>> {
-        x.require(&[randr::X11_EXTENSION_NAME, damage::X11_EXTENSION_NAME, xfixes::X11_EXTENSION_NAME])
-            .await?;
-        let (depth, shares_memory) = x
-            .run(|x| {
-                x.connection.randr_query_version(1, 5)?.reply()?;
-                x.connection.xfixes_query_version(2, 0)?.reply()?;
-                x.connection.damage_query_version(1, 1)?.reply()?;
-                let shm = x.connection.shm_query_version().ok().and_then(|version| version.reply().ok());
-                let domain = rustix::net::sockopt::socket_domain(x.connection.stream());
-                let is_local = domain == Ok(rustix::net::AddressFamily::UNIX);
-                let passes_files = shm.is_some_and(|shm| (shm.major_version, shm.minor_version) >= (1, 2));
-                Ok((x.connection.get_geometry(x.root)?.reply()?.depth, is_local && passes_files))
-            })
-            .await?;
-        let format = match depth {
-            24 | 32 => PixelFormat::Bgrx,
-            30 => PixelFormat::Xrgb2101010,
-            _ => bail!(Unsupported, "the X screen has {depth} bits a pixel, and capture needs 24 or 30"),
+        x.require(&[damage::X11_EXTENSION_NAME, xfixes::X11_EXTENSION_NAME]).await?;
+        let asked = x.run(|x| {
+            x.connection.xfixes_query_version(2, 0)?.reply()?;
+            x.connection.damage_query_version(1, 1)?.reply()?;
+            let randr = x.connection.randr_query_version(1, 5).ok().and_then(|version| version.reply().ok());
+            let lists_monitors =
+                randr.is_some_and(|randr| (randr.major_version, randr.minor_version) >= (1, 5));
+            Ok((lists_monitors, shares_memory(x)?))
+        });
+        let (lists_monitors, shares_memory) = asked.await?;
+        let Some(format) = Packing::of_root(&x.server).and_then(Packing::format) else {
+            bail!(
+                Unsupported,
+                "capture needs an X screen of depth 24 or 30, with 32 little-endian bits a pixel"
+            );
         };
-        Ok(Arc::new(Self { x: x.clone(), format, pool: shares_memory.then(Arc::default) }))
+        Ok(Arc::new(Self { x: x.clone(), format, lists_monitors, pool: shares_memory.then(Arc::default) }))
     }
 
     fn buffer(&self, pool: &Pool<Resource>, length: usize) -> Result<Buffer<Resource>> {
@@ -139,7 +187,10 @@ impl Screen {
 }
 
 fn draw_cursor(x: &Server, pixels: &mut [u8], area: Rect) -> XResult<()> {
-    let cursor = x.connection.xfixes_get_cursor_image()?.reply()?;
+    // The server answers with an error while it shows no cursor.
+    let Some(cursor) = unless_refused(x.connection.xfixes_get_cursor_image()?.reply())? else {
+        return Ok(());
+    };
     let (left, top) =
         (i32::from(cursor.x) - i32::from(cursor.xhot), i32::from(cursor.y) - i32::from(cursor.yhot));
     let placed = Rect::new(left, top, cursor.width.into(), cursor.height.into());
@@ -160,10 +211,14 @@ fn draw_cursor(x: &Server, pixels: &mut [u8], area: Rect) -> XResult<()> {
 #[async_trait]
 impl Outputs for Screen {
     async fn outputs(&self) -> Result<Vec<Output>> {
+        let lists_monitors = self.lists_monitors;
         self.x
-            .run(|x| {
+            .run(move |x| {
                 let root = x.connection.get_geometry(x.root)?;
-                let monitors = x.connection.randr_get_monitors(x.root, true)?.reply()?.monitors;
+                let monitors = match lists_monitors {
+                    true => x.connection.randr_get_monitors(x.root, true)?.reply()?.monitors,
+                    false => Vec::new(),
+                };
                 let root = root.reply().map(|root| Rect::new(0, 0, root.width.into(), root.height.into()))?;
                 if monitors.is_empty() {
                     return Ok(vec![Output { name: "screen".into(), bounds: root, scale: 1.0 }]);
@@ -212,5 +267,19 @@ impl Capture for Screen {
             },
         );
         Ok(stream::iter([first]).chain(later).boxed())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_depth_alone_does_not_decide_the_format() {
+        let usual = Packing { bits: 32, red_mask: 0xff_0000, order: ImageOrder::LSB_FIRST };
+        assert_eq!(usual.format(), Some(PixelFormat::Bgrx));
+        assert_eq!(Packing { red_mask: 0xff, ..usual }.format(), Some(PixelFormat::Rgbx));
+        assert_eq!(Packing { bits: 24, ..usual }.format(), None);
+        assert_eq!(Packing { order: ImageOrder::MSB_FIRST, ..usual }.format(), None);
     }
 }

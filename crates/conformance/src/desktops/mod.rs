@@ -57,6 +57,7 @@ pub enum Feature {
     NoLogin,
     Wayland,
     X11,
+    X11Login,
     Placement,
     Maximizing,
     Workspaces,
@@ -81,6 +82,7 @@ impl Feature {
             NoLogin => "a test machine with no graphical login",
             Wayland => "Wayland",
             X11 => "X11 or XWayland",
+            X11Login => "a test desktop that is an X server with no Wayland compositor",
             Placement => "a desktop that lets programs move and resize windows",
             Maximizing => "a test desktop whose windows can be maximized and minimized",
             Workspaces => "a test desktop with workspaces",
@@ -116,10 +118,10 @@ pub trait Desktop {
     fn features(&self) -> &[Feature];
 
     fn has(&self, feature: Feature) -> bool {
-        if feature == Login {
-            self.has(Disposable) && !self.has(NoLogin)
-        } else {
-            self.features().contains(&feature)
+        match feature {
+            Login => self.has(Disposable) && !self.has(NoLogin),
+            X11Login => self.has(Login) && self.has(X11) && !self.has(Wayland),
+            _ => self.features().contains(&feature),
         }
     }
 

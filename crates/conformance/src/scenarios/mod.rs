@@ -42,6 +42,7 @@ mod truth;
 mod viewer;
 mod waiting;
 mod windows;
+mod x11;
 mod yielding;
 
 pub use fleets::{start_and_stop, work_at_once};
@@ -74,6 +75,7 @@ pub fn all() -> impl Iterator<Item = &'static Scenario> {
         waiting::SCENARIOS,
         batches::SCENARIOS,
         clipboard::SCENARIOS,
+        x11::SCENARIOS,
         launching::SCENARIOS,
         toolkits::SCENARIOS,
         jobs::SCENARIOS,

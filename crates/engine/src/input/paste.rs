@@ -40,7 +40,12 @@ pub async fn public_types(clipboard: &dyn Clipboard) -> Result<Vec<String>> {
 pub async fn read_text(clipboard: &dyn Clipboard, types: &[String]) -> Result<Option<String>> {
     let offered = |wanted: &str| types.iter().find(|offered| offered.eq_ignore_ascii_case(wanted));
     let Some(mime_type) = TEXT_TYPES.into_iter().chain(["STRING"]).find_map(offered) else { return Ok(None) };
-    Ok(Some(String::from_utf8_lossy(&clipboard.read(mime_type).await?).into()))
+    let data = clipboard.read(mime_type).await?;
+    Ok(Some(if mime_type == "STRING" {
+        model::utf8_or_latin1(&data)
+    } else {
+        String::from_utf8_lossy(&data).into()
+    }))
 }
 
 async fn everything_on(clipboard: &dyn Clipboard) -> Result<Content> {
