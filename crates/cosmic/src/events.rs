@@ -130,6 +130,14 @@ on_event!(ExtWorkspaceGroupHandleV1, (), |desktop, handle, event, _| match event
     group::Event::WorkspaceEnter { workspace } => {
         desktop.workspaces.entry(workspace).or_default().group = Some(handle.clone());
     }
+    group::Event::OutputLeave { output } => {
+        desktop.group_outputs.retain(|group, shown_on| group != handle || *shown_on != output);
+    }
+    group::Event::WorkspaceLeave { workspace } => {
+        if let Some(left) = desktop.workspaces.get_mut(&workspace) {
+            left.group.take_if(|group| group == handle);
+        }
+    }
     group::Event::Removed => {
         desktop.group_outputs.remove(handle);
         handle.destroy();

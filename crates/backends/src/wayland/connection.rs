@@ -1,6 +1,7 @@
 //! The connection to the compositor. Each object carries the closure that handles its events, so no
 //! module shares state with another.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -14,7 +15,7 @@ use rustix::process::Pid;
 use tokio::io::Interest;
 use tokio::sync::{mpsc, watch};
 use tokio::task::AbortHandle;
-use wayland_client::backend::WaylandError;
+use wayland_client::backend::{ObjectId, WaylandError};
 use wayland_client::protocol::wl_registry::{self, WlRegistry};
 use wayland_client::protocol::wl_seat::WlSeat;
 use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle};
@@ -85,6 +86,8 @@ pub struct Wayland {
     pub queue: QueueHandle<Events>,
     registry: WlRegistry,
     globals: Arc<Mutex<Vec<Global>>>,
+    /// By the name of the global.
+    shared: Mutex<HashMap<u32, ObjectId>>,
     compositor: Option<Pid>,
     /// Why the connection ended, once it has.
     lost: watch::Receiver<Option<String>>,
@@ -123,7 +126,16 @@ impl Wayland {
             report_loss.send_replace(Some(error.message));
         });
         let reader = reader.abort_handle();
-        let wayland = Self { connection, queue: handle, registry, globals, compositor, lost, reader };
+        let wayland = Self {
+            connection,
+            queue: handle,
+            registry,
+            globals,
+            shared: Mutex::default(),
+            compositor,
+            lost,
+            reader,
+        };
         wayland.roundtrip().await?;
         Ok(Arc::new(wayland))
     }
@@ -179,8 +191,16 @@ impl Wayland {
         Ok(self.bind_global(&self.global::<I>(*versions.start())?, *versions.end(), Handler::<I>::ignore()))
     }
 
+    /// Binds it only once, for an interface whose objects can never be destroyed.
+    pub fn shared<I: Proxy + 'static>(&self, version: u32) -> Result<I> {
+        let (global, mut shared) = (self.global::<I>(version)?, self.shared.lock());
+        let bind = || self.bind_global::<I, _>(&global, version, Handler::<I>::ignore()).id();
+        I::from_id(&self.connection, shared.entry(global.name).or_insert_with(bind).clone())
+            .context(I::interface().name)
+    }
+
     pub fn seat(&self) -> Result<WlSeat> {
-        self.bind(1..=2)
+        self.shared(1)
     }
 
     /// Sends what is queued and waits for the next event of a [`Handler::channel`], however long it takes.

@@ -27,11 +27,11 @@ macro_rules! data_control {
     ($route:literal, $primary_since:literal) => {
         use std::os::fd::AsFd;
         use std::sync::Arc;
-        use std::sync::atomic::Ordering;
+        use std::sync::atomic::{AtomicBool, Ordering};
 
         use async_trait::async_trait;
         use bytes::Bytes;
-        use model::{Clipboard, Content, Offer, Result, error};
+        use model::{Clipboard, Content, Offer, Result, bail, error};
         use parking_lot::Mutex;
         use wayland_client::{Connection, Dispatch, Proxy, QueueHandle, event_created_child};
 
@@ -44,6 +44,8 @@ macro_rules! data_control {
         #[derive(Clone, Default)]
         struct Selection {
             is_primary: bool,
+            /// The device has gone with its seat, and takes no more requests.
+            is_finished: Arc<AtomicBool>,
             offered: Arc<Mutex<Option<Owned<Offered>>>>,
         }
 
@@ -60,6 +62,7 @@ macro_rules! data_control {
                 let (id, is_primary) = match event {
                     DeviceEvent::Selection { id } => (id, false),
                     DeviceEvent::PrimarySelection { id } => (id, true),
+                    DeviceEvent::Finished => return now.is_finished.store(true, Ordering::Relaxed),
                     _ => return,
                 };
                 let offered = id.map(|id| Owned(id, Offered::destroy));
@@ -80,7 +83,7 @@ macro_rules! data_control {
             primary: Option<Arc<dyn Clipboard>>,
         }
 
-        crate::route::route!(DataControl, $route, wayland);
+        crate::route::route!(DataControl, |this| $route, this.wayland.is_connected() && !this.is_finished());
 
         impl DataControl {
             pub fn connect(wayland: &Arc<Wayland>) -> Result<Arc<dyn Clipboard>> {
@@ -95,8 +98,20 @@ macro_rules! data_control {
                 Ok(open(false, (manager.version() == $primary_since).then(|| open(true, None))))
             }
 
-            async fn offered(&self) -> Result<Option<Offered>> {
+            fn is_finished(&self) -> bool {
+                self.selection.is_finished.load(Ordering::Relaxed)
+            }
+
+            async fn catch_up(&self) -> Result<()> {
                 self.wayland.roundtrip().await?;
+                if self.is_finished() {
+                    bail!(Unavailable, "the compositor has withdrawn the clipboard; try again");
+                }
+                Ok(())
+            }
+
+            async fn offered(&self) -> Result<Option<Offered>> {
+                self.catch_up().await?;
                 Ok(self.selection.offered.lock().as_ref().map(|offered| offered.0.clone()))
             }
 
@@ -146,7 +161,7 @@ macro_rules! data_control {
                 if let Some((_, earlier)) = std::mem::replace(&mut *self.ours.lock(), ours) {
                     earlier.replaced.store(true, Ordering::Relaxed);
                 }
-                self.wayland.roundtrip().await?;
+                self.catch_up().await?;
                 Ok(offer)
             }
 

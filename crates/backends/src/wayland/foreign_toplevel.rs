@@ -1,7 +1,7 @@
 //! Windows by `wlr-foreign-toplevel-management`, which tells no process, place or stacking order.
 
 use std::cmp::Reverse;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
@@ -42,7 +42,11 @@ impl Facts {
 }
 
 #[derive(Clone, Default)]
-pub struct Handles(Arc<Mutex<Vec<Handle>>>);
+pub struct Handles {
+    known: Arc<Mutex<Vec<Handle>>>,
+    /// The compositor will tell of no more windows.
+    is_finished: Arc<AtomicBool>,
+}
 
 pub struct ForeignToplevels {
     wayland: Arc<Wayland>,
@@ -52,7 +56,11 @@ pub struct ForeignToplevels {
     handles: Handles,
 }
 
-crate::route::route!(ForeignToplevels, "wlr-foreign-toplevel", wayland);
+crate::route::route!(
+    ForeignToplevels,
+    |this| "wlr-foreign-toplevel",
+    this.wayland.is_connected() && !this.is_finished()
+);
 
 impl ForeignToplevels {
     pub fn new(
@@ -66,8 +74,12 @@ impl ForeignToplevels {
         Ok(Arc::new(Self { wayland: wayland.clone(), outputs, capture, seat, handles }))
     }
 
+    fn is_finished(&self) -> bool {
+        self.handles.is_finished.load(Ordering::Relaxed)
+    }
+
     fn toplevels(&self) -> Vec<(Handle, Toplevel)> {
-        let handles = self.handles.0.lock();
+        let handles = self.handles.known.lock();
         let open = handles.iter().filter(|handle| handle.is_alive());
         open.filter_map(|handle| Some((handle.clone(), handle.data::<Facts>()?.0.lock().clone()))).collect()
     }
@@ -82,6 +94,9 @@ impl ForeignToplevels {
 impl Windows for ForeignToplevels {
     async fn list(&self) -> Result<Vec<Window>> {
         self.wayland.roundtrip().await?;
+        if self.is_finished() {
+            bail!(Unavailable, "the compositor has withdrawn its list of windows; try again");
+        }
         let mut all: Vec<_> = self.toplevels().into_iter().map(|(_, toplevel)| toplevel).collect();
         all.retain(|it| it.is_described && it.window.app_id.as_deref() != Some(sheet::NAME));
         all.sort_by_key(|toplevel| Reverse((toplevel.window.focused, toplevel.raised)));
@@ -136,10 +151,14 @@ impl Dispatch<Manager, Handles> for Events {
         _: &Connection,
         _: &QueueHandle<Self>,
     ) {
-        if let manager::Event::Toplevel { toplevel } = event {
-            let mut handles = handles.0.lock();
-            handles.retain(Proxy::is_alive);
-            handles.push(toplevel);
+        match event {
+            manager::Event::Toplevel { toplevel } => {
+                let mut handles = handles.known.lock();
+                handles.retain(Proxy::is_alive);
+                handles.push(toplevel);
+            }
+            manager::Event::Finished => handles.is_finished.store(true, Ordering::Relaxed),
+            _ => {}
         }
     }
 

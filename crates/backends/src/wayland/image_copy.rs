@@ -25,6 +25,9 @@ use super::shm::{Shape, Shm};
 use super::toplevel_list::ToplevelList;
 use crate::deadline::answered;
 
+/// A frame may fail for a passing reason, such as a change of size.
+const ATTEMPTS: usize = 5;
+
 pub struct ImageCopy {
     wayland: Arc<Wayland>,
     outputs: Arc<Outputs>,
@@ -98,18 +101,23 @@ impl Session {
 
     /// The first frame comes at once, and each later one when something has changed.
     async fn next_frame(&mut self) -> Result<Frame> {
-        loop {
-            match self.shape.filter(|_| self.events.is_empty()) {
-                None => drop(self.next_shape().await?),
-                Some(shape) => match self.copy(shape).await? {
-                    Some(frame) => return Ok(frame),
-                    None => self.shape = None,
-                },
+        for _ in 0..ATTEMPTS {
+            let shape = loop {
+                match self.shape.filter(|_| self.events.is_empty()) {
+                    Some(shape) => break shape,
+                    None => drop(self.next_shape().await?),
+                }
+            };
+            if let Some(frame) = self.copy(shape).await? {
+                return Ok(frame);
             }
+            // New constraints may follow a failure, but none are promised.
+            self.wayland.roundtrip().await?;
         }
+        bail!(Unavailable, "the compositor failed to copy the screen {ATTEMPTS} times running")
     }
 
-    /// Nothing if the source has changed its shape meanwhile.
+    /// Nothing if it is worth trying again.
     async fn copy(&self, shape: Shape) -> Result<Option<Frame>> {
         let buffer = self.shm.buffer(shape)?;
         let (handler, mut events) = Handler::channel();
@@ -124,10 +132,10 @@ impl Session {
             match self.wayland.next(&mut events).await? {
                 frame::Event::Transform { transform } => upright = Transform::from_wayland(transform.into()),
                 frame::Event::Ready => return Ok(Some(self.shm.frame(buffer, upright))),
-                frame::Event::Failed { reason: WEnum::Value(FailureReason::BufferConstraints) } => {
-                    return Ok(None);
+                frame::Event::Failed { reason: WEnum::Value(FailureReason::Stopped) } => {
+                    return Err(stopped());
                 }
-                frame::Event::Failed { .. } => return Err(stopped()),
+                frame::Event::Failed { .. } => return Ok(None),
                 _ => {}
             }
         }

@@ -12,6 +12,8 @@ mod seat;
 mod sheet;
 mod shm;
 mod silhouette;
+#[cfg(test)]
+mod tests;
 mod toplevel_list;
 mod virtual_keyboard;
 mod virtual_pointer;

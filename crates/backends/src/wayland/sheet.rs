@@ -103,7 +103,8 @@ impl Sheet {
     async fn show(wayland: &Arc<Wayland>, surface: Owned<WlSurface>, role: Role, size: Size) -> Result<Self> {
         let viewporter = Owned(wayland.bind::<WpViewporter>(1..=1)?, WpViewporter::destroy);
         let viewport = viewporter.0.get_viewport(&surface.0, &wayland.queue, Handler::ignore());
-        viewport.set_destination(size.width as i32, size.height as i32);
+        // A side of zero would end the connection.
+        viewport.set_destination(size.width.max(1) as i32, size.height.max(1) as i32);
         let mut sheet = Self {
             _role: role,
             _viewport: Owned(viewport, WpViewport::destroy),
@@ -131,6 +132,6 @@ impl Sheet {
 }
 
 fn new_surface(wayland: &Wayland) -> Result<Owned<WlSurface>> {
-    let compositor: WlCompositor = wayland.bind(1..=4)?;
+    let compositor: WlCompositor = wayland.shared(1)?;
     Ok(Owned(compositor.create_surface(&wayland.queue, Handler::ignore()), WlSurface::destroy))
 }

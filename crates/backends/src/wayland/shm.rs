@@ -21,11 +21,11 @@ pub struct Shape {
 impl Shape {
     /// With no padding between rows.
     pub fn packed(size: Size, wire_format: Format) -> Option<Self> {
-        let format = Self::new(size, size.width * 4, wire_format)?.format;
+        let format = Self::new(size, size.width.checked_mul(4)?, wire_format)?.format;
         Self::new(size, size.width * format.bytes_per_pixel() as u32, wire_format)
     }
 
-    /// Nothing if we cannot read the format.
+    /// Nothing if we cannot read the format, or no pool could hold it.
     pub fn new(size: Size, stride: u32, wire_format: Format) -> Option<Self> {
         let format = match wire_format {
             Format::Xrgb8888 | Format::Argb8888 => PixelFormat::Bgrx,
@@ -37,7 +37,8 @@ impl Shape {
             _ => return None,
         };
         let holds_a_row = stride as usize >= size.width as usize * format.bytes_per_pixel();
-        (holds_a_row && size.width > 0 && size.height > 0).then_some(Self {
+        let fits_a_pool = i32::try_from(u64::from(stride) * u64::from(size.height)).is_ok();
+        (holds_a_row && fits_a_pool && size.width > 0 && size.height > 0).then_some(Self {
             size,
             stride,
             wire_format,
@@ -59,7 +60,7 @@ pub struct Shm {
 
 impl Shm {
     pub fn new(wayland: &Arc<Wayland>) -> Result<Self> {
-        Ok(Self { wayland: wayland.clone(), shm: wayland.bind(1..=1)?, pool: Pool::default() })
+        Ok(Self { wayland: wayland.clone(), shm: wayland.shared(1)?, pool: Pool::default() })
     }
 
     pub fn buffer(&self, shape: Shape) -> Result<Buffer<Shared>> {
@@ -82,5 +83,18 @@ impl Shm {
     pub fn frame(&self, filled: Buffer<Shared>, transform: Transform) -> Frame {
         let Shape { size, stride, format, .. } = filled.handle.shape;
         Frame { size, stride: stride as usize, format, transform, pixels: self.pool.lend(filled) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_size_that_the_protocol_cannot_carry_has_no_shape() {
+        let stride =
+            |width, height| Shape::packed(Size { width, height }, Format::Xrgb8888).map(|it| it.stride);
+        assert_eq!(stride(1920, 1080), Some(7680));
+        assert_eq!([stride(0, 1), stride(1 << 30, 1), stride(1 << 15, 1 << 14)], [None; 3]);
     }
 }

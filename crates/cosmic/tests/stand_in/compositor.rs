@@ -120,7 +120,25 @@ impl Compositor {
             group.workspace_enter(&workspace);
             self.workspaces.push(workspace);
         }
+        self.add_abandoned_workspaces(
+            &manager,
+            create(client, display),
+            [(); 2].map(|()| create(client, display)),
+        );
         manager.done();
+    }
+
+    /// In a group whose monitor has left it. The second has left the group too.
+    fn add_abandoned_workspaces(&self, manager: &Workspaces, group: Group, workspaces: [Workspace; 2]) {
+        manager.workspace_group(&group);
+        group.output_enter(self.output.as_ref().unwrap());
+        for (workspace, name) in workspaces.iter().zip(["unplugged", "ungrouped"]) {
+            manager.workspace(workspace);
+            workspace.name(name.into());
+            group.workspace_enter(workspace);
+        }
+        group.workspace_leave(&workspaces[1]);
+        group.output_leave(self.output.as_ref().unwrap());
     }
 
     fn add_windows(&mut self, list: List, client: &Client, display: &DisplayHandle) {

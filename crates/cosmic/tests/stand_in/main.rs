@@ -79,6 +79,8 @@ async fn one_helper_lists_and_changes_windows() {
     for (window, change, code, words) in [
         (a, WindowChange::Activate, Code::NotApplied, "the window has closed"),
         (b, WindowChange::ToWorkspace("9".into()), Code::NotApplied, "there is no such workspace"),
+        (b, WindowChange::ToWorkspace("ungrouped".into()), Code::NotApplied, "there is no such workspace"),
+        (b, WindowChange::ToWorkspace("unplugged".into()), Code::NotApplied, "on no monitor"),
         (b, WindowChange::Move { x: 0, y: 0 }, Code::Unsupported, "lets no program place a window"),
     ] {
         let error = windows.change(window, &change).await.unwrap_err();
