@@ -14,7 +14,7 @@ use ashpd::desktop::screencast::{Screencast, SelectSourcesOptions, SourceType};
 use ashpd::desktop::{PersistMode, ResponseError};
 use async_trait::async_trait;
 use futures_util::{FutureExt, StreamExt};
-use model::{Context, Error, Result, Session, error};
+use model::{Code, Context, Error, Result, Session, error};
 
 use self::grant::{Granted, Handle};
 use self::token::Token;
@@ -55,23 +55,31 @@ fn monitors() -> SelectSourcesOptions {
 type Answer = ashpd::Result<(Granted, Option<String>)>;
 
 impl Portal {
-    /// Reads properties only, which shows nothing to the person.
-    pub async fn find(bus: &Bus, session: &Session) -> Self {
+    /// Reads properties only, which shows nothing to the person. Fails only if the portal is silent.
+    pub async fn find(bus: &Bus, session: &Session) -> Result<Self> {
         let object = bus.named(NAME, PATH);
-        let number = async |interface, name| object.at(PATH, interface).property(name).await.unwrap_or(0u32);
+        let number = async |interface, name| match object.at(PATH, interface).property(name).await {
+            Err(error) if error.code == Code::Timeout => Err(error),
+            answer => Ok(answer.unwrap_or(0u32)),
+        };
         let (sources, version, devices, clipboard) = tokio::join!(
             number("org.freedesktop.portal.ScreenCast", "AvailableSourceTypes"),
             number("org.freedesktop.portal.RemoteDesktop", "version"),
             number("org.freedesktop.portal.RemoteDesktop", "AvailableDeviceTypes"),
             number("org.freedesktop.portal.Clipboard", "version"),
         );
+        if let (Err(silence), Err(_)) = (&sources, &version) {
+            return Err(silence.clone());
+        }
+        let [sources, version, devices, clipboard] =
+            [sources, version, devices, clipboard].map(Result::unwrap_or_default);
         let input = version >= EI_SINCE && devices != 0;
         let offers = Offers {
             screen: sources & SourceType::Monitor as u32 != 0,
             input,
             clipboard: input && clipboard > 0,
         };
-        Self { object, offers, token: Token::of(session), pipewire: crate::pipewire::socket(session) }
+        Ok(Self { object, offers, token: Token::of(session), pipewire: crate::pipewire::socket(session) })
     }
 
     async fn with_input(&self, casts: Option<Screencast>) -> Result<Answer> {

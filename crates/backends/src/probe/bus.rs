@@ -102,16 +102,23 @@ pub async fn complete(
             Compositor::Outer => bus = None,
         }
     }
+    let portal = match bus.filter(|_| wants_portal || (may_ask && lacks_what_portals_offer(&routes))) {
+        Some(bus) => Some(Portal::find(&bus, session).await),
+        None => None,
+    };
     if wants_portal {
-        let missing = Blocker::new(
-            "the settings prefer the portal, and it does not offer this",
-            "Install xdg-desktop-portal with this desktop's backend, or remove routes.prefer.",
-        );
-        let none = Capabilities::none(&missing.on_nixos("portals.enable"));
-        routes = Capabilities { outputs: routes.outputs, windows: routes.windows, ..none };
+        let missing = match &portal {
+            Some(Err(silence)) => Blocker::new(silence, "Try again, or restart xdg-desktop-portal."),
+            _ => Blocker::new(
+                "the settings prefer the portal, and it does not offer this",
+                "Install xdg-desktop-portal with this desktop's backend, or remove routes.prefer.",
+            )
+            .on_nixos("portals.enable"),
+        };
+        routes =
+            Capabilities { outputs: routes.outputs, windows: routes.windows, ..Capabilities::none(&missing) };
     }
-    if let Some(bus) = bus.filter(|_| may_ask && lacks_what_portals_offer(&routes)) {
-        let mut portal = Portal::find(&bus, session).await;
+    if let Some(Ok(mut portal)) = portal {
         portal.offers.screen &= !is_blind;
         add_portal(&mut routes, session, portal, seat);
     }

@@ -24,6 +24,7 @@ use crate::stage::Stage;
 scenarios! {
     stop_sharing_holds_until_resume: Portal,
     one_prompt_serves_two_clients_and_three_restarts: Portal,
+    a_stopped_portal_is_named_and_nothing_is_replayed: Portal,
     a_real_denial_is_not_asked_again: Portal,
     a_refusal_is_named_and_asked_once(DENIED): Portal,
     a_refusal_is_named_and_asked_once(FAILED): Portal,
@@ -127,6 +128,19 @@ fn answer_dialog(stage: &Stage, buttons: &[Value]) -> Result<()> {
     Ok(())
 }
 
+fn allow_sharing(stage: &Stage) -> Result<()> {
+    answer_dialog(
+        stage,
+        &[json!({"name": "Allow Remote Interaction"}), json!({"role": "button", "name": "Share"})],
+    )
+}
+
+fn signal_portal(signal: Signal) -> Result<()> {
+    let portals = process::running("xdg-desktop-portal");
+    ensure!(!portals.is_empty(), "the portal is not running");
+    portals.iter().try_for_each(|(pid, _)| process::signal(*pid, signal))
+}
+
 /// The indicator is in the top bar, and is the only thing in that orange.
 fn press_stop_sharing(stage: &Stage) -> Result<()> {
     let indicator = eventually(|| stage.screen()?.find([255, 120, 0]))?;
@@ -160,10 +174,7 @@ fn one_prompt_serves_two_clients_and_three_restarts(stage: &Stage) -> Result<()>
         .with(json!({"capabilities": {"capture": {"route": "portal-screencast"}}}))?;
     ensure!(dialogs(stage)? == 0, "doctor made the portal ask");
     let calls = [clients[0].begin("screenshot", json!({}))?, clients[1].begin("clipboard_read", json!({}))?];
-    answer_dialog(
-        stage,
-        &[json!({"name": "Allow Remote Interaction"}), json!({"role": "button", "name": "Share"})],
-    )?;
+    allow_sharing(stage)?;
     for (client, call) in clients.iter().zip(calls) {
         let reply = client.reply(call)?;
         ensure!(reply.is_ok() || reply["error"] == "timeout", "{reply}");
@@ -179,6 +190,9 @@ fn one_prompt_serves_two_clients_and_three_restarts(stage: &Stage) -> Result<()>
             fs::metadata(user.token_file())?.permissions().mode() & 0o777 == 0o600,
             "others can read the token"
         );
+        // The start after one that could not write the token must still find it.
+        let mode = if restart == 1 { 0o500 } else { 0o700 };
+        fs::set_permissions(user.token_file().with_file_name(""), fs::Permissions::from_mode(mode))?;
         let (client, spot) = (user.client()?, Point::new(40.0 + f64::from(restart), 30.0));
         let shown = eventually(|| client.call("screenshot", json!({}))?.picture()?.find(canvas.colour))?;
         client.call("click", shown.at(spot).arguments())?.with(json!({"route": "portal-ei"}))?;
@@ -199,9 +213,7 @@ fn one_prompt_serves_two_clients_and_three_restarts(stage: &Stage) -> Result<()>
     // Nor does a portal that dies with a key down ask again.
     let held = client.begin("press_key", json!({"key": "Shift_L", "hold_ms": 1000}))?;
     form.expect_value("held", 1)?;
-    process::running("xdg-desktop-portal")
-        .iter()
-        .try_for_each(|(pid, _)| process::signal(*pid, Signal::KILL))?;
+    signal_portal(Signal::KILL)?;
     within(patience::seconds(15), || client.reply(held))?;
     form.expect_value("held", 0)?;
     client.call("type_text", form.target(json!({"name": "Digits", "text": "42"})))?;
@@ -212,6 +224,45 @@ fn one_prompt_serves_two_clients_and_three_restarts(stage: &Stage) -> Result<()>
     stage.cli(&["resume"])?.exited_with(0)?;
     stopped?;
     eventually(|| client.attempt("screenshot", json!({}))?.refused("halted")).map(drop)
+}
+
+fn a_stopped_portal_is_named_and_nothing_is_replayed(stage: &Stage) -> Result<()> {
+    let user = PortalUser::new(stage)?;
+    let client = user.client()?;
+    let first = client.begin("clipboard_read", json!({}))?;
+    allow_sharing(stage)?;
+    client.reply(first)?;
+    eventually(|| client.call("clipboard_write", json!({"text": "earlier"})))?;
+    let form = App::form(stage)?;
+    let paste = |text: &str| form.target(json!({"name": "City", "text": text, "paste": true}));
+
+    // Keys go straight to the compositor, and the clipboard through the portal.
+    let steps = [
+        json!({"tool": "press_key", "arguments": form.target(json!({"key": "Shift_L", "hold_ms": 2000}))}),
+        json!({"tool": "type_text", "arguments": paste("lost")}),
+    ];
+    let batch = client.begin("do_steps", json!({"steps": steps}))?;
+    form.expect_value("held", 1)?;
+    stage.afterwards(|_| signal_portal(Signal::CONT));
+    signal_portal(Signal::STOP)?;
+    let reply = within(patience::seconds(15), || client.reply(batch))?;
+    reply.with(json!({"error": "timeout", "input_sent": "some"}))?.mentioning("portal")?;
+    form.expect_value("held", 0)?;
+
+    signal_portal(Signal::CONT)?;
+    client.call("type_text", paste("again"))?;
+    form.expect_value("City", "again")?;
+    ensure!(form.clipboard_bytes("text/plain;charset=utf-8")? == b"earlier", "the clipboard was lost");
+
+    // A new daemon does not take the silence for a portal that is missing, or for a refusal.
+    user.stop_daemon()?;
+    signal_portal(Signal::STOP)?;
+    let key = || client.attempt("press_key", form.target(json!({"key": "F9"})));
+    within(patience::seconds(15), key)?.refused("unsupported")?.mentioning("did not answer")?;
+    signal_portal(Signal::CONT)?;
+    patience::eventually_within(patience::seconds(20), || key()?.with(json!({"route": "portal-ei"})))?;
+    ensure!(dialogs(stage)? == 0, "the portal asked again");
+    Ok(())
 }
 
 fn a_real_denial_is_not_asked_again(stage: &Stage) -> Result<()> {
