@@ -12,6 +12,8 @@ mod seat;
 mod sheet;
 mod shm;
 mod silhouette;
+#[cfg(test)]
+mod tests;
 mod toplevel_list;
 mod virtual_keyboard;
 mod virtual_pointer;
@@ -29,22 +31,6 @@ use screencopy::Screencopy;
 pub use seat::{PointerGauge, keyboard_state, seat_keymap};
 pub use virtual_keyboard::VirtualKeyboard;
 pub use virtual_pointer::VirtualPointer;
-
-/// Implements [`model::Route`] for a type with a `wayland` field.
-macro_rules! route {
-    ($kind:ty, $name:expr) => {
-        impl model::Route for $kind {
-            fn route(&self) -> &'static str {
-                $name
-            }
-
-            fn is_connected(&self) -> bool {
-                self.wayland.is_connected()
-            }
-        }
-    };
-}
-pub(crate) use route;
 
 /// The clock that compositors stamp their own events with.
 fn event_time() -> u32 {
