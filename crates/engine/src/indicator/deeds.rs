@@ -7,6 +7,7 @@ use model::{Keysym, Point, PointerEvent, Result, shortened};
 
 use super::helper::Task;
 use crate::call::Call;
+use crate::safety::may_be_shown;
 use crate::target::{Element, topmost_at};
 
 const LONGEST_NAME: usize = 28;
@@ -85,14 +86,7 @@ impl Call {
 
 /// Nothing if the chord could be a part of some text.
 fn keycaps(symbols: &[Keysym]) -> Option<Vec<String>> {
-    let is_command = |symbol: &Keysym| matches!(modifier_label(*symbol), Some("Ctrl" | "Alt" | "Super"));
-    // X11's function keys and the vendors' media keys. Dead keys lie elsewhere.
-    let is_named = |symbol: &Keysym| {
-        matches!(symbol.raw(), 0xff00..=0xffff | 0x1008_0000..=0x1008_ffff)
-            && symbol.key_char().is_none_or(char::is_control)
-    };
-    let may_show = symbols.iter().any(is_command) || symbols.iter().all(is_named);
-    may_show.then(|| symbols.iter().take(MOST_KEYS).map(|symbol| label(*symbol)).collect())
+    may_be_shown(symbols).then(|| symbols.iter().take(MOST_KEYS).map(|symbol| label(*symbol)).collect())
 }
 
 fn modifier_label(symbol: Keysym) -> Option<&'static str> {
@@ -128,17 +122,10 @@ mod tests {
     }
 
     #[test]
-    fn commands_and_named_keys_are_shown() {
+    fn only_commands_and_named_keys_are_shown() {
         for chord in ["Ctrl+L", "Ctrl+Shift+T", "Alt+F4", "Super+Space", "Return", "Shift+Tab", "Page Down"] {
             assert_eq!(shown(chord).as_deref(), Some(chord));
         }
-    }
-
-    #[test]
-    fn nothing_that_types_a_character_is_shown() {
-        for chord in ["a", "A", "Shift+a", "AltGr+q", "7", "KP_7", "KP_Add", "space", "dead_acute", "é", "日"]
-        {
-            assert_eq!(shown(chord), None, "{chord}");
-        }
+        assert_eq!(shown("Shift+a"), None);
     }
 }

@@ -1,7 +1,20 @@
-//! Chords that end the login, or that switch to a console from which nothing could be seen or undone.
+//! Which chords may be sent, and which may be shown.
 
 use model::{Chord, Keysym, Result, bail};
 
+/// Whether the journal and the indicator may name it. A chord that types could be a part of a password.
+pub fn may_be_shown(symbols: &[Keysym]) -> bool {
+    // On some layouts the right-hand ones choose a character.
+    let is_command = |symbol: &Keysym| [Keysym::Control_L, Keysym::Alt_L, Keysym::Super_L].contains(symbol);
+    // X11's function keys and the vendors' media keys. Dead keys lie elsewhere.
+    let is_named = |symbol: &Keysym| {
+        matches!(symbol.raw(), 0xff00..=0xffff | 0x1008_0000..=0x1008_ffff)
+            && symbol.key_char().is_none_or(char::is_control)
+    };
+    symbols.iter().any(is_command) || symbols.iter().all(is_named)
+}
+
+/// Refuses one that ends the login, or switches to a console from which nothing could be seen or undone.
 pub fn require_harmless(Chord(symbols): &Chord) -> Result<()> {
     let has = |any: &[Keysym]| symbols.iter().any(|symbol| any.contains(symbol));
     let has_between =
@@ -32,6 +45,13 @@ pub fn require_harmless(Chord(symbols): &Chord) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn nothing_that_types_a_character_is_shown() {
+        for chord in "a A Shift+a AltGr+q Alt_R+q 7 KP_7 KP_Add space dead_acute é 日".split(' ') {
+            assert!(!may_be_shown(&chord.parse::<Chord>().unwrap().0), "{chord}");
+        }
+    }
 
     #[test]
     fn however_it_is_written() {

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use model::{Chord, Context, Keysym, Result, Settings, Window, shortened};
+use model::{Chord, Context, Result, Settings, Window, shortened};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::may_be_shown;
 use crate::{Caller, Engine, Object, Reply, tool_named};
 
 const FORMAT: u32 = 1;
@@ -20,15 +21,6 @@ const MOST_STEPS: usize = 200;
 
 pub fn digest(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
-}
-
-/// A key that types a character could be part of a password.
-fn is_command(key: &str) -> bool {
-    let is_printable = |symbol: &Keysym| symbol.key_char().is_some_and(|character| !character.is_control());
-    let commands = [Keysym::Control_L, Keysym::Alt_L, Keysym::Super_L];
-    key.parse().is_ok_and(|Chord(symbols)| {
-        symbols.iter().any(|symbol| commands.contains(symbol)) || !symbols.iter().any(is_printable)
-    })
 }
 
 fn brief(value: &Value) -> Value {
@@ -53,7 +45,9 @@ fn summary(tool: &str, arguments: &Object) -> Object {
             matches!(schema["type"].as_str(), Some("integer" | "number" | "boolean")) || name == "region";
         let (name, kept) = match (name.as_str(), value) {
             ("command", _) => ("command_sha256".into(), digest(text().as_bytes()).into()),
-            ("key", _) if is_command(&text()) => (name.clone(), brief(value)),
+            ("key", _) if text().parse().is_ok_and(|Chord(symbols)| may_be_shown(&symbols)) => {
+                (name.clone(), brief(value))
+            }
             ("key", _) => (name.clone(), "a character".into()),
             ("steps", _) => (name.clone(), steps(value)),
             _ if is_plain || NAMING.split(' ').any(|naming| naming == name) => (name.clone(), brief(value)),

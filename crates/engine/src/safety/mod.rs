@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use std::sync::Arc;
 
-pub use chords::require_harmless;
+pub use chords::{may_be_shown, require_harmless};
 pub use gate::{TakenOver, VIGIL};
 pub use journal::{Entry, digest};
 use model::{Presence, WindowId};
