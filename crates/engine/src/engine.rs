@@ -42,6 +42,9 @@ pub enum Setup {
 /// What the engine needs from the program around it.
 #[async_trait(?Send)]
 pub trait Host {
+    /// As the files have them now, for what is done long after the call that asked for it.
+    fn settings(&self) -> Result<Settings>;
+
     /// Routes in `earlier` that still work are kept, with their devices and grants.
     async fn probe(&self, settings: &Settings, earlier: Option<Capabilities>) -> Capabilities;
 

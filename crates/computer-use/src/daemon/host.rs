@@ -40,6 +40,10 @@ fn may_act(switch: &Switch, session: &Session) -> Result<()> {
 
 #[async_trait(?Send)]
 impl Host for ProgramHost {
+    fn settings(&self) -> Result<Settings> {
+        crate::settings::load()
+    }
+
     async fn probe(&self, settings: &Settings, earlier: Option<Capabilities>) -> Capabilities {
         backends::probe(&self.session, settings, earlier).await
     }

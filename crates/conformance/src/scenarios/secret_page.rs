@@ -18,6 +18,7 @@ scenarios! {
     a_browser_fills_the_field_that_had_the_focus,
     a_visible_field_needs_the_persons_word,
     the_page_takes_few_tries,
+    the_policy_is_that_of_the_delivery: Disposable,
     the_page_expires_and_has_a_code_elsewhere: Disposable,
     the_page_unlocks_a_keyring: NoLogin,
 }
@@ -115,6 +116,17 @@ fn the_page_takes_few_tries(stage: &Stage) -> Result<()> {
     app.call("click", json!({"name": "Show"}))?;
     ensure!(post(&url, "secret=revealed")? != 200);
     outcome(stage)?.refused("stale_element")?;
+    app.sync()?;
+    ensure!(app.value("Password").is_null() || app.value("Password") == PREFILLED);
+    Ok(())
+}
+
+fn the_policy_is_that_of_the_delivery(stage: &Stage) -> Result<()> {
+    let app = login_form(stage, Gtk3)?;
+    focus(&app, "Password")?;
+    let url = ask(stage, false)?;
+    stage.add_settings("[policy]\nread_only = true")?;
+    ensure!(post(&url, "secret=too-late")? == 422);
     app.sync()?;
     ensure!(app.value("Password").is_null() || app.value("Password") == PREFILLED);
     Ok(())

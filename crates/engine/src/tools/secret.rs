@@ -4,14 +4,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use accessibility::Role;
-use model::{Code, Settings, program_name, shortened};
+use model::{Code, program_name, shortened};
 use tokio::sync::{mpsc, watch};
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::prelude::*;
 use crate::safety::{Attempt, Entry, Question};
-use crate::{Caller, Engine, Image, Object};
+use crate::{Caller, Engine, Image, InputSent, Object};
 
 /// Have the person put a password or code, unseen by you, into the focused field. Give them the url, then call
 /// again with the same prompt to wait.
@@ -42,7 +42,6 @@ impl Drop for Asking {
 struct Courier {
     engine: Rc<Engine>,
     caller: Caller,
-    settings: Rc<Settings>,
     /// The field, and the title that the person was shown. None is the keyring.
     field: Option<(u64, String)>,
     was_password: bool,
@@ -81,12 +80,17 @@ impl Courier {
 
     async fn deliver(&self, secret: &str) -> Reply {
         let entry = Entry::new(&self.caller, RequestSecret::NAME, &Object::new());
-        let call = self.engine.begin(&self.caller, self.settings.clone()).await;
+        // The person may have changed the policy since the page opened.
+        let settings = match self.engine.host.settings() {
+            Ok(settings) => Rc::new(settings),
+            Err(error) => return Reply::failure(error, InputSent::None),
+        };
+        let call = self.engine.begin(&self.caller, settings.clone()).await;
         let mut reply = call.conduct(self.put(&call, secret), std::future::pending()).await;
         if reply.is_ok() {
             reply.set("status", "entered");
         }
-        self.engine.record(&self.settings, entry, &mut reply, call.subject.take().as_ref());
+        self.engine.record(&settings, entry, &mut reply, call.subject.take().as_ref());
         reply
     }
 
@@ -155,7 +159,6 @@ impl RequestSecret {
         let courier = Rc::new(Courier {
             engine: call.engine.clone(),
             caller: call.caller.clone(),
-            settings: call.settings.clone(),
             field: field.map(|field| (field.index, field.window.title)),
             was_password,
         });
