@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::Indicator;
 use crate::call::Call;
 
-/// How often a silent indicator is looked at. No action waits longer than this for it to stand still.
+/// How often a silent indicator is looked at.
 const GLANCE: Duration = Duration::from_millis(10);
 const LONGEST_HIDING: Duration = Duration::from_secs(1);
 
@@ -28,11 +28,19 @@ impl Hold {
         Self { indicator: indicator.clone(), pose, since: Instant::now() }
     }
 
-    pub async fn still(call: &Call) -> Self {
+    /// Waits for nothing. Whatever the overlay is drawing at this moment is left out of the comparison.
+    pub fn still(call: &Call) -> Self {
+        call.engine.indicator.read_reports();
         let mut hold = Self::new(&call.engine.indicator, Pose::Still);
-        hold.indicator.await_pose(GLANCE).await;
-        hold.since = Instant::now() - staleness(call);
+        hold.since -= staleness(call);
         hold
+    }
+
+    /// Gives the overlay a moment to finish its frame, so that nothing need be left out.
+    pub async fn at_rest(call: &Call) -> Self {
+        let _stopping = Self::still(call);
+        call.engine.indicator.await_pose(GLANCE).await;
+        Self::still(call)
     }
 
     /// An indicator that will not hide is killed, which hides it too.

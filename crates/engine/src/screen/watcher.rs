@@ -39,7 +39,12 @@ pub struct Settling {
 
 impl Watcher {
     pub async fn start(call: &Call) -> Result<Self> {
-        Self::under(Some(Rc::new(Hold::still(call).await)), call, false).await
+        Self::under(Some(Rc::new(Hold::still(call))), call, false).await
+    }
+
+    /// For a call that only waits, and so can spare a moment in order to miss nothing.
+    pub async fn start_unhurried(call: &Call) -> Result<Self> {
+        Self::under(Some(Rc::new(Hold::at_rest(call).await)), call, false).await
     }
 
     /// The screen as they would see it, with the pointer and the indicator.

@@ -119,7 +119,7 @@ impl WaitFor {
     async fn watch(&self, call: &Call, limit: Duration) -> Result<Option<Reply>> {
         // Searching for a window's place would take time in which a change could be missed, and changes the screen.
         let area = self.window.resolve_if_given(call).await?.and_then(|window| window.bounds);
-        let mut watcher = Watcher::start(call).await?;
+        let mut watcher = Watcher::start_unhurried(call).await?;
         if self.condition == Condition::Change {
             return Ok(watcher
                 .next_change(area, Instant::now() + limit)
