@@ -3,6 +3,7 @@
 mod gnome;
 mod layer_shell;
 mod x11;
+mod x11_sheet;
 
 use std::rc::Rc;
 

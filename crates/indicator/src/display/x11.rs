@@ -11,16 +11,15 @@ use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::shape::{ConnectionExt as _, SK, SO};
 use x11rb::protocol::xproto::{
     AtomEnum, ChangeWindowAttributesAux, ClipOrdering, ColormapAlloc, ConfigureWindowAux, ConnectionExt as _,
-    CreateGCAux, CreateWindowAux, GcontextWrapper, ImageFormat, PixmapWrapper, PropMode, Rectangle,
-    StackMode, Window, WindowClass,
+    CreateWindowAux, ImageFormat, PropMode, Rectangle, StackMode, Window, WindowClass,
 };
 use x11rb::rust_connection::RustConnection;
 use x11rb::wrapper::ConnectionExt as _;
 
+use super::x11_sheet::{DEPTH, Sheet, upload};
 use super::{Display, Monitor, Piece, Screen, changed_areas, changes};
 use crate::figures::Sprite;
 
-const DEPTH: u8 = 32;
 /// Where a hidden piece waits. Unmapped, it would be faded out by a compositor.
 const OFF_SCREEN: i32 = -20_000;
 const LONGEST_REPAINT: Duration = Duration::from_millis(150);
@@ -42,7 +41,10 @@ pub struct Windows {
     colormap: u32,
     atoms: Atoms,
     compositor_selection: u32,
-    has_compositor: bool,
+    compositor: Option<Window>,
+    sheet: Option<Sheet>,
+    /// The compositor and the extent for which the slots were made.
+    made_for: (Option<Window>, Rect),
     is_redirecting: bool,
     extent: Rect,
     slots: Vec<Slot>,
@@ -69,7 +71,9 @@ impl Windows {
             colormap,
             atoms,
             compositor_selection,
-            has_compositor: false,
+            compositor: None,
+            sheet: None,
+            made_for: Default::default(),
             is_redirecting: false,
             extent: Rect::default(),
             slots: Vec::new(),
@@ -94,7 +98,11 @@ impl Windows {
     fn new_window(&self) -> Result<Window> {
         let Self { x, atoms, root, .. } = self;
         let (window, place, class) = (x.generate_id()?, OFF_SCREEN as i16, WindowClass::INPUT_OUTPUT);
-        let attributes = CreateWindowAux::new().override_redirect(1).border_pixel(0).colormap(self.colormap);
+        let attributes = CreateWindowAux::new()
+            .override_redirect(1)
+            .background_pixel(0)
+            .border_pixel(0)
+            .colormap(self.colormap);
         x.create_window(DEPTH, window, *root, place, place, 1, 1, 0, class, self.visual, &attributes)?;
         x.shape_rectangles(SO::SET, SK::INPUT, ClipOrdering::UNSORTED, window, 0, 0, &[])?;
         WmHints { input: Some(false), ..WmHints::new() }.set(x, window)?;
@@ -109,13 +117,11 @@ impl Windows {
 
     /// As its background, which the server repaints without asking us.
     fn paint(&self, window: Window, sprite: &Sprite) -> Result<()> {
-        let (x, width, height) = (&self.x, sprite.width as u16, sprite.height as u16);
-        let image = PixmapWrapper::create_pixmap(x, DEPTH, window, width, height)?;
-        let (pixmap, context) = (image.pixmap(), GcontextWrapper::create_gc(x, window, &CreateGCAux::new())?);
-        let format = ImageFormat::Z_PIXMAP;
-        x.put_image(format, pixmap, context.gcontext(), width, height, 0, 0, 0, DEPTH, &sprite.pixels)?;
+        let x = &self.x;
+        let image = upload(x, window, (sprite.width, sprite.height), &sprite.pixels)?;
+        let pixmap = image.pixmap();
         x.change_window_attributes(window, &ChangeWindowAttributesAux::new().background_pixmap(pixmap))?;
-        if self.has_compositor {
+        if self.compositor.is_some() {
             x.shape_mask(SO::SET, SK::BOUNDING, window, 0, 0, x11rb::NONE)?;
         } else {
             x.shape_rectangles(SO::SET, SK::BOUNDING, ClipOrdering::UNSORTED, window, 0, 0, &runs(sprite))?;
@@ -123,19 +129,49 @@ impl Windows {
         Ok(())
     }
 
-    fn place(&mut self, at: usize, piece: &Piece) -> Result<()> {
+    fn window(&mut self, at: usize) -> Result<Window> {
         if at == self.slots.len() {
             self.slots.push(Slot { window: self.new_window()?, piece: None });
         }
-        let (window, area) = (self.slots[at].window, piece.area);
-        if !self.slots[at].piece.replace(piece.clone()).is_some_and(|old| old.looks_like(piece)) {
-            self.paint(window, &piece.sprite)?;
-        }
+        Ok(self.slots[at].window)
+    }
+
+    fn put(&self, window: Window, area: Rect) -> Result<()> {
         let place = ConfigureWindowAux::new().x(area.x).y(area.y).stack_mode(StackMode::ABOVE);
         self.x.configure_window(window, &place.width(area.size().width).height(area.size().height))?;
         self.x.map_window(window)?;
-        self.x.clear_area(false, window, 0, 0, 0, 0)?;
         Ok(())
+    }
+
+    fn put_away(&self, window: Window) -> Result<()> {
+        self.x.configure_window(window, &ConfigureWindowAux::new().y(OFF_SCREEN))?;
+        Ok(())
+    }
+
+    fn show_apart(&mut self, before: &[Piece], after: &[Piece]) -> Result<()> {
+        for (at, _, piece) in changes(before, after) {
+            let window = self.window(at)?;
+            let Some(piece) = piece else {
+                self.put_away(window)?;
+                continue;
+            };
+            if !self.slots[at].piece.replace(piece.clone()).is_some_and(|old| old.looks_like(piece)) {
+                self.paint(window, &piece.sprite)?;
+            }
+            self.put(window, piece.area)?;
+            self.x.clear_area(false, window, 0, 0, 0, 0)?;
+        }
+        Ok(())
+    }
+
+    fn show_on(&mut self, sheet: Sheet, before: &[Piece], after: &[Piece]) -> Result<()> {
+        let window = self.window(0)?;
+        if after.is_empty() {
+            return self.put_away(window);
+        }
+        self.put(window, self.extent)?;
+        let changed = changed_areas(before, after).into_iter().reduce(Rect::union);
+        sheet.draw(&self.x, window, changed.filter(|_| !before.is_empty()).unwrap_or(self.extent), after)
     }
 
     fn pixels(&self, Rect { x, y, width, height }: Rect) -> Option<Vec<u8>> {
@@ -170,8 +206,11 @@ impl Display for Windows {
     }
 
     fn survey(&mut self) -> Result<Screen> {
-        self.has_compositor =
-            self.x.get_selection_owner(self.compositor_selection)?.reply()?.owner != x11rb::NONE;
+        let owner = self.x.get_selection_owner(self.compositor_selection)?.reply()?.owner;
+        let compositor = (owner != x11rb::NONE).then_some(owner);
+        if std::mem::replace(&mut self.compositor, compositor) != compositor {
+            self.sheet = compositor.map_or(Ok(None), |owner| Sheet::if_needed(&self.x, owner))?;
+        }
         let root = self.x.get_geometry(self.root)?.reply()?;
         self.extent = Rect::new(0, 0, root.width.into(), root.height.into());
         let listed = self.x.randr_get_monitors(self.root, true)?.reply()?.monitors;
@@ -181,29 +220,29 @@ impl Display for Windows {
         let zoom = self.zoom()?;
         let monitors =
             (0..).zip(areas).map(|(id, bounds)| Monitor { id, bounds, scale: 1.0, zoom }).collect();
-        Ok(Screen { monitors, blends: self.has_compositor, animates: true })
+        Ok(Screen { monitors, blends: compositor.is_some(), animates: true })
     }
 
-    fn show(&mut self, before: &[Piece], after: &[Piece]) -> Result<()> {
-        if !self.has_compositor && !std::mem::replace(&mut self.is_redirecting, true) {
+    fn show(&mut self, mut before: &[Piece], after: &[Piece]) -> Result<()> {
+        let circumstances = (self.compositor, self.extent);
+        if std::mem::replace(&mut self.made_for, circumstances) != circumstances {
+            self.rest()?;
+            before = &[];
+        }
+        if self.compositor.is_none() && !std::mem::replace(&mut self.is_redirecting, true) {
             // Now the server keeps what we cover. Otherwise there would be a hole until its owner repainted.
             self.x.composite_redirect_subwindows(self.root, Redirect::AUTOMATIC)?;
         }
         // A compositor paints when it likes, and only the screen tells when it has.
         let changing =
             changed_areas(before, after).into_iter().filter_map(|area| area.intersection(self.extent));
-        let witness = changing.min_by_key(|area| area.area()).filter(|_| self.has_compositor);
+        let witness = changing.min_by_key(|area| area.area()).filter(|_| self.compositor.is_some());
         let witness = witness.map(|area| (area, self.pixels(area)));
 
         self.x.grab_server()?;
-        for (at, _, piece) in changes(before, after) {
-            match piece {
-                Some(piece) => self.place(at, piece)?,
-                None => drop(
-                    self.x
-                        .configure_window(self.slots[at].window, &ConfigureWindowAux::new().y(OFF_SCREEN))?,
-                ),
-            }
+        match self.sheet {
+            Some(sheet) => self.show_on(sheet, before, after)?,
+            None => self.show_apart(before, after)?,
         }
         self.x.ungrab_server()?;
         self.sync()?;
