@@ -70,7 +70,7 @@ pub struct Scene {
     agents: Vec<Agent>,
     ripples: Vec<(Point, Tint, Span)>,
     caption: Option<Caption>,
-    has_shortcut: bool,
+    shortcut: Option<String>,
 }
 
 /// The scene at one time. Each figure comes with its opacity.
@@ -104,7 +104,7 @@ impl Scene {
                     agent.fade = agent.fade.filter(|fade| fade.start < now + CAPTION).or(fade_after(CAPTION));
                 }
             }
-            (Order::MentionShortcut, _) => self.has_shortcut = true,
+            (Order::MentionShortcut(keys), _) => self.shortcut = Some(keys),
             (Order::Pose(_), _) | (_, None) => {}
             (Order::End, Some(agent)) => {
                 agent.fade = agent.fade.or(fade_after(LINGER));
@@ -183,7 +183,7 @@ impl Scene {
             glow: self.agents.last().map(|agent| (agent.tint, strongest)),
             pills: by_tint
                 .map(|agent| {
-                    (Figure::Pill(agent.tint, agent.name.clone(), self.has_shortcut), opacity(agent.fade))
+                    (Figure::Pill(agent.tint, agent.name.clone(), self.shortcut.clone()), opacity(agent.fade))
                 })
                 .collect(),
             caption: self.caption.as_ref().map(|caption| (caption.figure.clone(), opacity(caption.fade))),
@@ -224,7 +224,7 @@ mod tests {
         ["a", "b", "c", "d", "a", "e"].into_iter().for_each(|agent| click(&mut scene, agent));
         let expected = TINTS.into_iter().zip(["a", "e", "c", "d"]);
         let expected: Vec<_> =
-            expected.map(|(tint, name)| (Figure::Pill(tint, name.into(), false), 1.0)).collect();
+            expected.map(|(tint, name)| (Figure::Pill(tint, name.into(), None), 1.0)).collect();
         assert_eq!(scene.moment(true).pills, expected);
     }
 

@@ -179,7 +179,19 @@ pub trait Presence: Send + Sync {
 pub struct PresenceRoutes {
     pub activity: Option<&'static str>,
     pub lock: Vec<&'static str>,
-    pub halt_shortcut: Option<&'static str>,
+    pub halt_shortcut: Option<HaltShortcut>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct HaltShortcut {
+    pub route: &'static str,
+    pub keys: &'static str,
+}
+
+impl HaltShortcut {
+    pub fn usual(route: &'static str) -> Self {
+        Self { route, keys: "Super+Ctrl+Esc" }
+    }
 }
 
 /// Why something does not work, and what to do about it.

@@ -39,8 +39,8 @@ pub enum Order {
     Click,
     Keys(Vec<String>),
     Typing,
-    /// The desktop has given us the shortcut that halts.
-    MentionShortcut,
+    /// The desktop has given us these keys as the shortcut that halts.
+    MentionShortcut(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

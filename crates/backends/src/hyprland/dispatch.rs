@@ -2,10 +2,18 @@
 
 use model::{Result, Size, bail, quoted};
 
+use crate::request_socket::RequestSocket;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
     Classic,
     Lua,
+}
+
+impl Dialect {
+    pub async fn of(socket: &RequestSocket) -> Result<Self> {
+        Ok(if socket.ask("eval return").await? == "ok" { Self::Lua } else { Self::Classic })
+    }
 }
 
 /// A workspace as a dispatcher names it. It holds nothing that either dialect, or a batch, would act on.

@@ -11,7 +11,8 @@ use model::{Keyboard, Keycode, Keysym, Result, Route, Window, WindowChange, Wind
 use crate::layout::XKB_OFFSET;
 use crate::request_socket::RequestSocket;
 use crate::wayland::VirtualKeyboard;
-use dispatch::{Dialect, Dispatch, Workspace};
+pub use dispatch::Dialect;
+use dispatch::{Dispatch, Workspace};
 use state::{Client, State};
 
 pub struct Hyprland {
@@ -27,7 +28,7 @@ fn client_of<'a>(state: &'a State, window: &Window) -> Result<&'a Client> {
 
 impl Hyprland {
     pub async fn new(socket: RequestSocket, keyboard: Option<Arc<VirtualKeyboard>>) -> Result<Self> {
-        let dialect = if socket.ask("eval return").await? == "ok" { Dialect::Lua } else { Dialect::Classic };
+        let dialect = Dialect::of(&socket).await?;
         Ok(Self { socket, dialect, keyboard })
     }
 

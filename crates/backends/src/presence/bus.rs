@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::future::join_all;
-use model::{Code, PresenceRoutes, Result, Session};
+use model::{Code, HaltShortcut, PresenceRoutes, Result, Session};
 use serde_json::json;
 use zbus::zvariant::OwnedObjectPath;
 
@@ -149,7 +149,7 @@ impl OnBus {
         if let Some(shell) = &self.idle_monitor {
             let has_shortcut =
                 Extension::of(shell).ask(json!({ "action": "has_shortcut" })).await.unwrap_or(false);
-            routes.halt_shortcut = has_shortcut.then_some("gnome-shell-extension");
+            routes.halt_shortcut = has_shortcut.then_some(HaltShortcut::usual("gnome-shell-extension"));
             routes.activity = Some("mutter-idle-monitor");
         }
         routes

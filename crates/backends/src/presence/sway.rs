@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use model::{Result, bail};
 
 use super::Halt;
+use super::shortcut::Shortcut;
 use crate::i3_ipc::Ipc;
-use crate::task::Task;
 
 const COMMAND: &str = "nop computer-use halt";
 
@@ -31,15 +31,16 @@ async fn add_binding(ipc: &Ipc) -> Result<()> {
         .await
 }
 
-pub async fn bind(socket: PathBuf, halt: Halt) -> Result<Task> {
+pub async fn bind(socket: PathBuf, halt: Halt) -> Result<Shortcut> {
     let ipc = Ipc::new(socket);
-    let (mut events, ()) = tokio::try_join!(ipc.subscribe(&["binding", "workspace"]), add_binding(&ipc))?;
-    Ok(Task::spawn(async move {
+    let (events, binding) = tokio::join!(ipc.subscribe(&["binding", "workspace"]), add_binding(&ipc));
+    let mut events = events?;
+    Ok(Shortcut::kept_by("sway-ipc", binding.is_ok(), async move |is_bound| {
         while let Some(event) = events.next().await {
             if event["binding"]["command"] == COMMAND {
                 halt();
             } else if event["change"] == "reload" {
-                let _ = add_binding(&ipc).await;
+                is_bound.send_replace(add_binding(&ipc).await.is_ok());
             }
         }
     }))

@@ -24,7 +24,7 @@ pub async fn probe(session: &Session, socket: &Path) -> Result<Capabilities> {
     let find = |sockets: Vec<PathBuf>| sockets.into_iter().find(|path| wayland.also_listens_on(path));
     let windows: Result<Arc<dyn Windows>> = if let Some(path) = sway_socket(session, &wayland) {
         Ok(Arc::new(Sway(Ipc::new(path))))
-    } else if let Some(path) = find(hyprland_sockets(session)) {
+    } else if let Some(path) = hyprland_socket(session, &wayland) {
         Hyprland::new(RequestSocket::new(path), keyboard.clone().ok()).await.map(|route| Arc::new(route) as _)
     } else if let Some(path) = find(sockets(session, "NIRI_SOCKET", "niri.")) {
         Ok(Arc::new(Niri(RequestSocket::new(path))))
@@ -70,7 +70,9 @@ pub fn sway_socket(session: &Session, wayland: &Wayland) -> Option<PathBuf> {
     sockets(session, "SWAYSOCK", "sway-ipc.").into_iter().find(|path| wayland.also_listens_on(path))
 }
 
-fn hyprland_sockets(session: &Session) -> Vec<PathBuf> {
+pub fn hyprland_socket(session: &Session, wayland: &Wayland) -> Option<PathBuf> {
     let instances = session.runtime_dir().map(|folder| folder.join("hypr"));
-    entries(instances.as_deref(), "").map(|instance| instance.join(".socket.sock")).collect()
+    entries(instances.as_deref(), "")
+        .map(|instance| instance.join(".socket.sock"))
+        .find(|path| wayland.also_listens_on(path))
 }

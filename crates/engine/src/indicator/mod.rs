@@ -88,9 +88,9 @@ impl Indicator {
         let engine = engine.clone();
         tokio::task::spawn_local(async move {
             if let Some(presence) = engine.presence()
-                && presence.routes().await.halt_shortcut.is_some()
+                && let Some(shortcut) = presence.routes().await.halt_shortcut
             {
-                engine.indicator.tell(Order::MentionShortcut);
+                engine.indicator.tell(Order::MentionShortcut(shortcut.keys.into()));
             }
         });
     }

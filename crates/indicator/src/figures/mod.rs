@@ -32,8 +32,8 @@ pub enum Edge {
 pub enum Figure {
     /// A strip of that width and height, in the compositor's coordinates.
     Glow(Tint, Edge, i32, i32),
-    /// With the name, and whether the shortcut that halts is mentioned.
-    Pill(Tint, String, bool),
+    /// With the name, and the shortcut that halts.
+    Pill(Tint, String, Option<String>),
     Keys(Tint, Vec<String>),
     Typing(Tint),
     /// So many hundredths along.
@@ -48,7 +48,7 @@ impl Figure {
             Self::Glow(tint, edge, width, height) => {
                 glow(style, *tint, *edge, Rect::new(0, 0, *width, *height))
             }
-            Self::Pill(tint, name, has_shortcut) => pill(style, *tint, name, *has_shortcut, fonts),
+            Self::Pill(tint, name, shortcut) => pill(style, *tint, name, shortcut.as_deref(), fonts),
             Self::Keys(tint, labels) => keys(style, *tint, labels, fonts),
             Self::Typing(tint) => typing(style, *tint, fonts),
             Self::Ripple(tint, hundredths) => ripple(style, *tint, f32::from(*hundredths) / 100.0),
@@ -103,11 +103,11 @@ fn plate(style: Style, tint: Tint, width: f32, height: f32, radius: f32) -> (Can
     (canvas, left)
 }
 
-fn pill(style: Style, tint: Tint, name: &str, has_shortcut: bool, fonts: &mut Fonts) -> Canvas {
+fn pill(style: Style, tint: Tint, name: &str, shortcut: Option<&str>, fonts: &mut Fonts) -> Canvas {
     const MIDDLE: f32 = 17.0;
     let name = fonts.label(name, 13.0, Weight::SEMIBOLD);
     let doing = fonts.label(" is using this desktop", 13.0, Weight::NORMAL);
-    let hint = has_shortcut.then(|| fonts.label("Super+Ctrl+Esc stops", 11.0, Weight::NORMAL));
+    let hint = shortcut.map(|keys| fonts.label(&format!("{keys} stops"), 11.0, Weight::NORMAL));
     let words_end = 34.0 + name.width + doing.width + 14.0;
     let width = words_end + hint.as_ref().map_or(2.0, |hint| hint.width + 26.0);
     let (mut canvas, left) = plate(style, tint, width, 2.0 * MIDDLE, MIDDLE);
