@@ -40,11 +40,15 @@ impl Hyprland {
 impl Desktop for Hyprland {
     /// Not `Maximizing`: Hyprland tells every window that it is maximized.
     fn features(&self) -> &[Feature] {
-        &[Disposable, Wayland, Placement, Workspaces, Scales, BackgroundKeys]
+        &[Disposable, Wayland, Placement, Workspaces, Scales, BackgroundKeys, HaltShortcut]
     }
 
     fn send_away(&self, title: &str) -> Result<()> {
         send_away_with(&self.program, title)
+    }
+
+    fn press_halt_shortcut(&self) -> Result<()> {
+        super::wtype_halt_shortcut()
     }
 
     fn set_scale(&self, scale: f64) -> Result<()> {

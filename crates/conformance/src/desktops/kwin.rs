@@ -62,7 +62,7 @@ impl Kwin {
 
 impl Desktop for Kwin {
     fn features(&self) -> &[Feature] {
-        &[Disposable, Wayland, Placement, Maximizing, Workspaces, Layouts]
+        &[Disposable, Wayland, Placement, Maximizing, Workspaces, Layouts, HaltShortcut]
     }
 
     fn lacks_capture(&self) -> Option<&str> {
@@ -81,6 +81,11 @@ impl Desktop for Kwin {
         self.keyboard.set(Some(keyboard));
         set_layouts(keyboard.layouts)?;
         self.toggle_caps_lock(keyboard)
+    }
+
+    /// Then Escape alone, in case Kill Window has begun too.
+    fn press_halt_shortcut(&self) -> Result<()> {
+        output_of("python3", &["-c", include_str!("../../fixtures/kwin_keys.py"), "125+29+1", "1"]).map(drop)
     }
 
     fn restore(&self) -> Result<()> {

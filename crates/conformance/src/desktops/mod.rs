@@ -71,6 +71,7 @@ pub enum Feature {
     HaltShortcut,
     Lock,
     Onlooker,
+    Compositing,
 }
 
 impl Feature {
@@ -94,6 +95,7 @@ impl Feature {
             HaltShortcut => "a test desktop that gives the program its halt shortcut",
             Lock => "a test desktop with a screen locker",
             Onlooker => "a test desktop of which another program can take screenshots",
+            Compositing => "an X11 test desktop with wallpaper in view, on which a compositor can be started",
             Portal => "a GNOME test desktop, for its portal and its sharing indicator",
         }
     }
@@ -212,6 +214,10 @@ fn wtype_typist() -> Result<Command> {
     let mut wtype = Command::new(installed(&["wtype"])?);
     wtype.args(["-k", "F8", "-s", "60"].repeat(2000));
     Ok(wtype)
+}
+
+fn wtype_halt_shortcut() -> Result<()> {
+    output_of("wtype", &["-M", "logo", "-M", "ctrl", "-k", "Escape", "-m", "ctrl", "-m", "logo"]).map(drop)
 }
 
 /// A program that locks the screen for as long as it runs.

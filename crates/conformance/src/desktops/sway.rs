@@ -77,8 +77,7 @@ impl Desktop for Sway {
     }
 
     fn press_halt_shortcut(&self) -> Result<()> {
-        output_of("wtype", &["-M", "logo", "-M", "ctrl", "-k", "Escape", "-m", "ctrl", "-m", "logo"])
-            .map(drop)
+        super::wtype_halt_shortcut()
     }
 
     fn set_locked(&self, is_locked: bool) -> Result<()> {

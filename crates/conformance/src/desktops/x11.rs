@@ -70,6 +70,7 @@ impl Desktop for Xorg {
                 Lock,
                 Onlooker,
                 Maximizing,
+                Compositing,
             ],
         }
     }

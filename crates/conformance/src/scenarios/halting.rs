@@ -12,18 +12,20 @@ use Switch::*;
 scenarios! {
     a_halt_lets_go_of_a_key(Command): Disposable,
     a_halt_lets_go_of_a_key(Shortcut): HaltShortcut,
+    the_shortcut_halts_between_actions: HaltShortcut,
     a_halt_stops_a_text_and_a_kept_button: Disposable,
     a_halt_outlasts_the_daemon_by_every_route: Disposable,
     a_locked_screen_is_neither_read_nor_typed_into: Lock,
 }
 
 #[derive(Clone, Copy)]
-enum Switch {
+pub enum Switch {
     Command,
     Shortcut,
 }
 
-fn halt(stage: &Stage, switch: Switch) -> Result<()> {
+/// Until the scenario ends.
+pub fn halt(stage: &Stage, switch: Switch) -> Result<()> {
     stage.afterwards(resume);
     match switch {
         Command => stage.cli(&["halt"])?.exited_with(0).map(drop),
@@ -46,6 +48,17 @@ fn a_halt_lets_go_of_a_key(stage: &Stage, switch: Switch) -> Result<()> {
     resume(stage)?;
     stage.call("press_key", json!({"key": "F9"}))?;
     app.expect(json!({"event": "key", "key": "F9", "modifiers": []})).map(drop)
+}
+
+fn the_shortcut_halts_between_actions(stage: &Stage) -> Result<()> {
+    let report = stage.call("doctor", json!({}))?;
+    ensure!(report["capabilities"]["presence"]["halt_shortcut"]["keys"].is_string(), "{report}");
+    halt(stage, Shortcut)?;
+    eventually(|| {
+        ensure!(stage.cli(&["status", "--json"])?.json()?["halted"] == true, "nothing is halted");
+        Ok(())
+    })?;
+    stage.attempt("press_key", json!({"key": "F9"}))?.refused("halted").map(drop)
 }
 
 fn a_halt_stops_a_text_and_a_kept_button(stage: &Stage) -> Result<()> {

@@ -1,17 +1,19 @@
 //! The person sees the indicator, and the agent never does.
 
 use std::fs;
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use super::halting::{Switch, halt};
 use crate::apps::{App, NEW_COLOUR, python};
 use crate::events::merged;
 use crate::geometry::{Point, Rect};
 use crate::patience::eventually;
 use crate::picture::{Colour, Picture};
-use crate::process::{ensure_ended, output_of, signal};
+use crate::process::{ensure_ended, installed, output_of, signal};
 use crate::program::Reply;
 use crate::scenario::scenarios;
 use crate::stage::Stage;
@@ -30,6 +32,7 @@ scenarios! {
     it_ends_with_the_daemon: Onlooker,
     a_halt_takes_it_away: Onlooker,
     the_settings_switch_it_off: Onlooker,
+    picom_keeps_every_window_painted: Compositing,
     a_private_desktop_has_none: NoLogin,
 }
 
@@ -221,8 +224,7 @@ fn a_halt_takes_it_away(stage: &Stage) -> Result<()> {
     let scene = Scene::new(stage)?;
     scene.click_and_await_overlay()?;
     let indicator = indicator_pid(stage)?;
-    stage.afterwards(|stage| stage.cli(&["resume"])?.exited_with(0).map(drop));
-    stage.cli(&["halt"])?.exited_with(0)?;
+    halt(stage, Switch::Command)?;
     eventually(|| ensure_ended(indicator))?;
     eventually(|| onlookers_view(stage)?.ensure_lacks(FIRST_TINT))
 }
@@ -235,6 +237,30 @@ fn the_settings_switch_it_off(stage: &Stage) -> Result<()> {
     stage.call("click", scene.at(SPOT, json!({})))?;
     eventually(|| ensure_ended(indicator))?;
     eventually(|| onlookers_view(stage)?.ensure_lacks(FIRST_TINT))
+}
+
+fn picom_keeps_every_window_painted(stage: &Stage) -> Result<()> {
+    let mut picom = Command::new(installed(&["picom"])?);
+    stage.start_application("picom", picom.args(["--backend", "xrender", "--config", "/dev/null"]))?;
+    // It makes this window in order to announce itself.
+    eventually(|| output_of("xwininfo", &["-name", "picom"]))?;
+    let scene = Scene::new(stage)?;
+    let is_painted = |app: &App, area: Rect| {
+        eventually(|| onlookers_view(stage)?.find(app.colour)?.size().ensure_near(area.size(), 2.0))
+    };
+    scene.click_and_await_overlay()?;
+    is_painted(&scene.app, scene.area)?;
+    scene.ensure_bare(&stage.screen()?)?;
+
+    let newcomer = App::cover(stage)?;
+    let area = newcomer.canvas_on_screen()?;
+    stage.call("click", scene.at(SPOT, json!({})))?;
+    scene.await_overlay(SPOT)?;
+    is_painted(&newcomer, area)?;
+
+    halt(stage, Switch::Command)?;
+    eventually(|| onlookers_view(stage)?.ensure_lacks(FIRST_TINT))?;
+    is_painted(&newcomer, area)
 }
 
 fn a_private_desktop_has_none(stage: &Stage) -> Result<()> {
