@@ -50,6 +50,8 @@ struct Root {
     layer: ZwlrLayerSurfaceV1,
     surface: WlSurface,
     buffer: WlBuffer,
+    /// Stretches the pixel over the monitor, where that is needed.
+    viewport: Option<WpViewport>,
 }
 
 struct Slot {
@@ -63,6 +65,7 @@ struct Slot {
 
 impl Drop for Root {
     fn drop(&mut self) {
+        self.viewport.take().inspect(WpViewport::destroy);
         self.layer.destroy();
         self.surface.destroy();
         self.buffer.destroy();
@@ -138,18 +141,32 @@ impl Layers {
         Ok(buffer)
     }
 
+    /// Hyprland neither draws nor repaints what a subsurface has outside its layer. Elsewhere a layer over the
+    /// whole monitor would only be blended into every frame.
+    fn clips_subsurfaces(&self) -> bool {
+        self.globals
+            .contents()
+            .with_list(|all| all.iter().any(|global| global.interface.starts_with("hyprland_")))
+    }
+
     fn add_root(&mut self, monitor: u32) -> Result<()> {
         let (surface, output) = (self.surface_without_input(), Some(&self.outputs.0[&monitor].proxy));
         let name = model::indicator::PROGRAM.into();
         let layer = self.shell.get_layer_surface(&surface, output, Layer::Overlay, name, &self.queue, ());
-        layer.set_anchor(Anchor::Top | Anchor::Left);
-        layer.set_size(1, 1);
+        let viewport =
+            self.clips_subsurfaces().then(|| self.viewporter.get_viewport(&surface, &self.queue, ()));
+        if viewport.is_some() {
+            layer.set_anchor(Anchor::all());
+        } else {
+            layer.set_anchor(Anchor::Top | Anchor::Left);
+            layer.set_size(1, 1);
+        }
         layer.set_exclusive_zone(-1);
         surface.commit();
         self.roundtrip()?;
         let buffer = self.buffer(1, 1, &[0; 4])?;
         surface.attach(Some(&buffer), 0, 0);
-        self.roots.insert(monitor, Root { layer, surface, buffer });
+        self.roots.insert(monitor, Root { layer, surface, buffer, viewport });
         Ok(())
     }
 
@@ -223,7 +240,15 @@ impl Display for Layers {
                 surface.commit();
             }
         }
-        self.roots.values().for_each(|root| root.surface.commit());
+        for (monitor, root) in &self.roots {
+            if let (Some(viewport), Some(Output { bounds, .. })) =
+                (&root.viewport, self.outputs.0.get(monitor))
+            {
+                viewport.set_destination(bounds.width.max(1), bounds.height.max(1));
+                root.surface.damage(0, 0, 1, 1);
+            }
+            root.surface.commit();
+        }
         self.roundtrip()
     }
 
