@@ -5,6 +5,8 @@
 log_in_to_hyprland() {
   config=/home/listed/$1
   install -o listed -m644 "/mnt/host/vm.d/$1" "$config"
+  # Each frame of the indicator repaints the monitor, which takes long to emulate.
+  install -Dm644 <(echo 'timing.settle_limit_ms = 5000') /etc/computer-use/config.toml
   log_in listed Hyprland --config "$config"
 }
 

@@ -24,6 +24,10 @@ fn layouts(method: &str, arguments: &[&str]) -> Result<String> {
     output_of("gdbus", &[&call, arguments].concat())
 }
 
+fn press(codes: &[&str]) -> Result<()> {
+    output_of("python3", &[&["-c", include_str!("../../fixtures/kwin_keys.py")], codes].concat()).map(drop)
+}
+
 fn set_layouts(names: &str) -> Result<()> {
     let settings = Path::new(&env::var("HOME")?).join(".config/kxkbrc");
     fs::write(settings, format!("[Layout]\nUse=true\nLayoutList={names}\n"))?;
@@ -83,9 +87,11 @@ impl Desktop for Kwin {
         self.toggle_caps_lock(keyboard)
     }
 
-    /// Then Escape alone, in case Kill Window has begun too.
     fn press_halt_shortcut(&self) -> Result<()> {
-        output_of("python3", &["-c", include_str!("../../fixtures/kwin_keys.py"), "125+29+1", "1"]).map(drop)
+        let [logo, ctrl, escape] = ["125", "29", "1"];
+        press(&[logo, ctrl, escape])?;
+        // Kill Window may have begun too, and would keep the keyboard.
+        press(&[escape])
     }
 
     fn restore(&self) -> Result<()> {
