@@ -24,6 +24,10 @@ fn layouts(method: &str, arguments: &[&str]) -> Result<String> {
     output_of("gdbus", &[&call, arguments].concat())
 }
 
+fn press(codes: &[&str]) -> Result<()> {
+    output_of("python3", &[&["-c", include_str!("../../fixtures/kwin_keys.py")], codes].concat()).map(drop)
+}
+
 fn set_layouts(names: &str) -> Result<()> {
     let settings = Path::new(&env::var("HOME")?).join(".config/kxkbrc");
     fs::write(settings, format!("[Layout]\nUse=true\nLayoutList={names}\n"))?;
@@ -62,7 +66,7 @@ impl Kwin {
 
 impl Desktop for Kwin {
     fn features(&self) -> &[Feature] {
-        &[Disposable, Wayland, Placement, Maximizing, Workspaces, Layouts]
+        &[Disposable, Wayland, Placement, Maximizing, Workspaces, Layouts, HaltShortcut]
     }
 
     fn lacks_capture(&self) -> Option<&str> {
@@ -81,6 +85,13 @@ impl Desktop for Kwin {
         self.keyboard.set(Some(keyboard));
         set_layouts(keyboard.layouts)?;
         self.toggle_caps_lock(keyboard)
+    }
+
+    fn press_halt_shortcut(&self) -> Result<()> {
+        let [logo, ctrl, escape] = ["125", "29", "1"];
+        press(&[logo, ctrl, escape])?;
+        // Kill Window may have begun too, and would keep the keyboard.
+        press(&[escape])
     }
 
     fn restore(&self) -> Result<()> {

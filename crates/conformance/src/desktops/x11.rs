@@ -40,7 +40,9 @@ impl Xorg {
             Lock,
             Onlooker,
         ];
-        features.extend((manager == WindowManager::Stacking).then_some(Maximizing));
+        if manager == WindowManager::Stacking {
+            features.extend([Maximizing, Compositing]);
+        }
         Self { manager, features, keyboard: Cell::new(None), locker: Locker::default() }
     }
 
