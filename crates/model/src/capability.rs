@@ -65,9 +65,9 @@ pub trait Windows: Route {
         false
     }
 
-    /// Returns once the window has taken in all input sent so far, if there is a way to ask it.
-    async fn ping(&self, _window: &Window) -> Result<()> {
-        Ok(())
+    /// Returns once the window has taken in all input sent so far, or with false if there is no way to ask it.
+    async fn ping(&self, _window: &Window) -> Result<bool> {
+        Ok(false)
     }
 }
 

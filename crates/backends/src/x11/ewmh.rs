@@ -342,7 +342,7 @@ impl Windows for Ewmh {
         self.x.run(move |x| x.change(&window, &change, workspace).and_then(|()| x.sync())).await
     }
 
-    async fn ping(&self, window: &Window) -> Result<()> {
+    async fn ping(&self, window: &Window) -> Result<bool> {
         let (id, stamp) = (window.id.0 as u32, self.pings.fetch_add(1, Ordering::Relaxed));
         let ping = self.x.server.atoms._NET_WM_PING;
         let mut events = self.x.events();
@@ -360,7 +360,7 @@ impl Windows for Ewmh {
             Ok(answers)
         });
         if !asked.await? {
-            return Ok(());
+            return Ok(false);
         }
         let answer = events.next(|event| match event {
             Event::ClientMessage(message) => {
@@ -369,6 +369,6 @@ impl Windows for Ewmh {
             Event::DestroyNotify(gone) => (gone.window == id).then_some(()),
             _ => None,
         });
-        answered("the window", answer).await
+        answered("the window", answer).await.map(|()| true)
     }
 }

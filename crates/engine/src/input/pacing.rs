@@ -39,6 +39,12 @@ impl Activity {
 }
 
 impl Call {
+    /// Whether the window said within `limit` that it has taken in its input. It may have yet to draw.
+    pub async fn receipt(&self, window: &Window, limit: Duration) -> bool {
+        let Ok(windows) = route(&self.capabilities.windows) else { return false };
+        matches!(timeout(limit, windows.ping(window)).await, Ok(Ok(true)))
+    }
+
     /// Waits until the window's application is idle, or for `limit` if it is always busy.
     pub async fn let_catch_up(&self, window: &Window, limit: Duration) {
         let deadline = Instant::now() + limit;
@@ -46,9 +52,7 @@ impl Call {
         if last.is_some_and(Activity::is_stopped) {
             return;
         }
-        if let Ok(windows) = route(&self.capabilities.windows) {
-            let _ = timeout(limit, windows.ping(window)).await;
-        }
+        self.receipt(window, limit).await;
         if window.pid.is_none() {
             return sleep(BLIND_PAUSE.min(limit)).await;
         }

@@ -195,13 +195,15 @@ impl<'a> Typing<'a> {
                 let upcoming = &self.text.characters[self.typed..][..rest.len().min(BATCH)];
                 let length =
                     upcoming.iter().position(|c| may_move_focus(*c)).map_or(upcoming.len(), |at| at + 1);
-                self.batch(rest.split_off(..length).unwrap_or_default()).await?;
+                let runs_on = length < rest.len() && !may_move_focus(upcoming[length - 1]);
+                self.batch(rest.split_off(..length).unwrap_or_default(), runs_on).await?;
             }
         }
         Ok(())
     }
 
-    async fn batch(&mut self, strokes: &[Stroke]) -> Result<()> {
+    /// With `runs_on`, more of the same follows, and need not wait for the application to draw.
+    async fn batch(&mut self, strokes: &[Stroke], runs_on: bool) -> Result<()> {
         let before = self.window.and_then(Activity::of);
         let patience = millis(self.call.settings.timing.application_timeout_ms);
         if before.is_some_and(Activity::is_stopped) || self.last_reaction.elapsed() > patience + PATIENCE {
@@ -222,8 +224,12 @@ impl<'a> Typing<'a> {
             self.last_reaction = Instant::now();
             return Ok(());
         };
-        self.call.let_catch_up(window, PATIENCE).await;
-        if before.is_none() || Activity::of(window) != before {
+        let deadline = Instant::now() + PATIENCE;
+        let has_receipt = runs_on && self.call.receipt(window, PATIENCE).await;
+        if !has_receipt {
+            self.call.let_catch_up(window, deadline.saturating_duration_since(Instant::now())).await;
+        }
+        if has_receipt || before.is_none() || Activity::of(window) != before {
             self.last_reaction = Instant::now();
         } else {
             // It may be hung. Going on slowly keeps its queue from filling before that is certain.
