@@ -37,6 +37,7 @@ struct Compositor {
     /// How the next frames fail, last first.
     failures: Vec<FailureReason>,
     shm_bindings: usize,
+    toplevels: Option<Toplevels>,
 }
 
 /// What an object does with its requests.
@@ -136,7 +137,7 @@ fn serve(socket: &ListeningSocket, compositor: &Arc<Mutex<Compositor>>) {
     offer!(Sources, |_, new, init| drop(init.init(new, SOURCES)));
     offer!(Captures, |_, new, init| drop(init.init(new, CAPTURES)));
     offer!(Clipboards, |_, new, init| drop(init.init(new, CLIPBOARDS)));
-    offer!(Toplevels, |_, new, init| init.init(new, inert()).finished());
+    offer!(Toplevels, |state, new, init| state.toplevels = Some(init.init(new, inert())));
     offer!(WlShm, |state, new, init| {
         state.shm_bindings += 1;
         init.init(new, SHM);
@@ -189,8 +190,10 @@ async fn a_withdrawn_clipboard_is_neither_empty_nor_written() {
 
 #[tokio::test]
 async fn a_withdrawn_list_of_windows_is_not_an_empty_one() {
-    let (wayland, _compositor) = connect().await;
+    let (wayland, compositor) = connect().await;
     let windows = ForeignToplevels::new(&wayland, &Outputs::new(&wayland).unwrap(), None).unwrap();
+    assert_eq!(windows.list().await.unwrap(), []);
+    compositor.lock().toplevels.take().unwrap().finished();
     assert_eq!(windows.list().await.unwrap_err().code, Code::Unavailable);
     assert!(!windows.is_connected() && wayland.is_connected());
 }
