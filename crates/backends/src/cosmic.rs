@@ -49,6 +49,9 @@ struct Toplevel {
     fullscreen: bool,
 }
 
+/// The windows, or why the compositor did not obey.
+type Reply = Result<Vec<Toplevel>, String>;
+
 /// The same for as long as the window lives, even across daemons: 48 bits of FNV-1a.
 fn id_of(identifier: &str) -> WindowId {
     let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
@@ -96,15 +99,17 @@ impl Cosmic {
         Ok(Helper { process, requests, replies: BufReader::new(replies) })
     }
 
-    async fn exchange(&self, request: Value) -> std::io::Result<String> {
+    async fn exchange(&self, request: Value) -> std::io::Result<Reply> {
         let _turn = self.turn.lock().await;
         let idle = self.idle.lock().take().and_then(Helper::if_running);
         let mut helper = idle.map_or_else(|| self.start(), Ok)?;
         helper.requests.write_all(format!("{request}\n").as_bytes()).await?;
-        let mut reply = String::new();
-        if helper.replies.read_line(&mut reply).await? == 0 {
+        let mut line = String::new();
+        if helper.replies.read_line(&mut line).await? == 0 {
             return Err(std::io::ErrorKind::UnexpectedEof.into());
         }
+        // After a line that is no reply, the helper is not kept: each later reply would be one behind.
+        let reply = serde_json::from_str(&line)?;
         *self.idle.lock() = Some(helper);
         Ok(reply)
     }
@@ -113,7 +118,6 @@ impl Cosmic {
     async fn ask(&self, request: Value) -> Result<Vec<Window>> {
         let attempt = format!("talking to {PROGRAM}");
         let reply = answered(PROGRAM, async { self.exchange(request).await.context(&attempt) }).await?;
-        let reply: Result<Vec<Toplevel>, String> = serde_json::from_str(&reply).context(&attempt)?;
         Ok(reply.map_err(|reason| error!(NotApplied, "{reason}"))?.into_iter().map(Window::from).collect())
     }
 }
@@ -152,5 +156,43 @@ impl Windows for Cosmic {
             }
         };
         self.ask(json!({"change": [window.identifier, change]})).await.map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use model::Code;
+
+    use super::*;
+
+    #[test]
+    fn a_damaged_line_is_read_or_refused() {
+        let sample = json!({"Ok": [{"identifier": "Zx81", "title": "a", "app_id": "b", "workspace": "1",
+            "bounds": {"x": 2, "y": 27, "width": 600, "height": 400},
+            "focused": true, "visible": true, "maximized": false, "fullscreen": false}]});
+        let whole = sample.to_string();
+        let read = |line: &str| serde_json::from_str::<Reply>(line).ok()?.ok();
+        let sample_id = Window::from(read(&whole).unwrap().remove(0)).id;
+        for damaged in mutations::of_json(sample).map(|it| it.to_string()).chain(mutations::of_text(&whole)) {
+            for window in read(&damaged).into_iter().flatten().map(Window::from) {
+                assert!(window.id.0 < 1 << 53, "{damaged}");
+                assert_eq!(window.id == sample_id, window.identifier.as_deref() == Some("Zx81"), "{damaged}");
+            }
+        }
+    }
+
+    #[tokio::test]
+    async fn a_helper_is_kept_after_a_refusal_but_not_after_a_stray_line() {
+        let echo = Cosmic {
+            program: "cat".into(),
+            socket: PathBuf::new(),
+            idle: Mutex::default(),
+            turn: Default::default(),
+        };
+        assert_eq!(echo.ask(json!({"Err": "no"})).await.unwrap_err().code, Code::NotApplied);
+        assert!(echo.idle.lock().is_some());
+        assert_eq!(echo.ask(json!("a warning")).await.unwrap_err().code, Code::Unavailable);
+        assert!(echo.idle.lock().is_none());
+        assert_eq!(echo.ask(json!({"Ok": []})).await.unwrap(), []);
     }
 }

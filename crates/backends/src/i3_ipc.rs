@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::UnixStream;
 
 use crate::deadline::answered;
@@ -111,12 +111,12 @@ impl Subscription {
     }
 }
 
-async fn send(stream: &mut UnixStream, kind: u32, payload: &str) -> std::io::Result<()> {
+async fn send(stream: &mut (impl AsyncWrite + Unpin), kind: u32, payload: &str) -> std::io::Result<()> {
     let length = (payload.len() as u32).to_ne_bytes();
     stream.write_all(&[MAGIC, &length, &kind.to_ne_bytes(), payload.as_bytes()].concat()).await
 }
 
-async fn receive(stream: &mut UnixStream) -> std::io::Result<Vec<u8>> {
+async fn receive(stream: &mut (impl AsyncRead + Unpin)) -> std::io::Result<Vec<u8>> {
     let mut header = [0; 14];
     stream.read_exact(&mut header).await?;
     let length = u32::from_ne_bytes([header[6], header[7], header[8], header[9]]) as usize;
@@ -158,7 +158,36 @@ pub fn cannot_maximize() -> model::Error {
 
 #[cfg(test)]
 mod tests {
-    use super::move_to_workspace;
+    use super::*;
+
+    async fn frame(payload: &str) -> Vec<u8> {
+        let mut frame = Vec::new();
+        send(&mut frame, GET_TREE, payload).await.unwrap();
+        frame
+    }
+
+    #[tokio::test]
+    async fn a_damaged_frame_is_read_to_its_stated_length_or_refused() {
+        let whole = String::from_utf8(frame(r#"{"id":1}"#).await).unwrap();
+        assert_eq!(receive(&mut whole.as_bytes()).await.unwrap(), br#"{"id":1}"#);
+        for damaged in mutations::of_text(&whole) {
+            let (bytes, mut rest) = (damaged.as_bytes(), damaged.as_bytes());
+            let Ok(payload) = receive(&mut rest).await else { continue };
+            let length = (payload.len() as u32).to_ne_bytes();
+            assert_eq!([MAGIC, &length, &bytes[10..14], &payload, rest].concat(), bytes);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_frame_that_is_cut_short_or_endless_is_refused() {
+        let whole = frame("[]").await;
+        for length in 0..whole.len() {
+            assert!(receive(&mut &whole[..length]).await.is_err(), "{length}");
+        }
+        let header = [MAGIC, &(LONGEST_REPLY as u32 + 1).to_ne_bytes(), &GET_TREE.to_ne_bytes()].concat();
+        let refusal = receive(&mut header.as_slice()).await.unwrap_err();
+        assert_eq!(refusal.kind(), std::io::ErrorKind::InvalidData);
+    }
 
     #[test]
     fn a_workspace_name_stays_a_name() {

@@ -31,7 +31,7 @@ impl From<Listed> for Window {
             title: listed.title,
             app_id: listed.app_id,
             wm_class: listed.wm_class,
-            pid: listed.pid,
+            pid: listed.pid.filter(|pid| *pid != 0),
             focused: listed.focused,
             bounds: Some(listed.bounds),
             decorated: Some(listed.decorated),
@@ -80,4 +80,44 @@ pub fn order(window: &Window, change: &WindowChange) -> Value {
     };
     order["id"] = window.id.0.into();
     order
+}
+
+#[cfg(test)]
+mod tests {
+    use model::Code;
+
+    use super::*;
+
+    fn list(text: &str) -> Result<Vec<Window>> {
+        answer(text).map(windows)
+    }
+
+    #[test]
+    fn a_damaged_answer_is_read_or_refused() {
+        let rect = json!({"x": 2, "y": 27, "width": 600, "height": 400});
+        let sample = json!({"ok": [{"id": 5, "title": "a", "app_id": "b", "wm_class": null, "pid": 7,
+            "focused": true, "bounds": rect, "decorated": rect, "visible": true, "maximized": false,
+            "fullscreen": false, "workspace": "1", "x11": false}]});
+        let whole = sample.to_string();
+        assert_eq!(list(&whole).unwrap()[0].pid, Some(7));
+        for damaged in mutations::of_json(sample).map(|it| it.to_string()).chain(mutations::of_text(&whole)) {
+            match list(&damaged) {
+                Ok(windows) => assert!(windows.iter().all(|window| window.pid != Some(0)), "{damaged}"),
+                Err(error) => assert_eq!(error.code, Code::Unavailable, "{damaged}"),
+            }
+        }
+    }
+
+    #[test]
+    fn a_damaged_failure_is_no_success() {
+        assert!(answer::<()>(r#"{"ok":null}"#).is_ok());
+        for (sample, code) in
+            [(r#"{"not_found":"5"}"#, Code::NotFound), (r#"{"failed":"x"}"#, Code::Unavailable)]
+        {
+            assert_eq!(answer::<()>(sample).unwrap_err().code, code);
+            for damaged in mutations::of_text(sample) {
+                assert!(answer::<()>(&damaged).is_err(), "{damaged}");
+            }
+        }
+    }
 }
