@@ -37,8 +37,42 @@ impl Token {
                 format: FORMAT,
                 restore_token: token.map(Into::into),
             })?)?;
+            // Some file systems tell only now that they are full.
+            file.as_file().sync_data()?;
             Ok(file.persist(path).map(drop)?)
         };
         write().context(path.display())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    const FILE_VARIABLE: &str = "COMPUTER_USE_TEST_TOKEN";
+
+    /// Runs itself again where no file can grow, since that limit is the whole process's.
+    #[test]
+    fn a_write_that_finds_no_room_leaves_the_earlier_token() {
+        if let Some(file) = std::env::var_os(FILE_VARIABLE) {
+            return println!("{}", Token(Some(file.into())).store(Some("later")).unwrap_err());
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("portal.json");
+        let token = Token(Some(file.clone()));
+        token.store(Some("earlier")).unwrap();
+
+        let limited = Command::new("sh")
+            .args(["-c", r#"trap '' XFSZ; ulimit -f 0; exec "$@""#, "sh"])
+            .arg(std::env::current_exe().unwrap())
+            .args(["--nocapture", "a_write_that_finds_no_room_leaves_the_earlier_token"])
+            .env(FILE_VARIABLE, file)
+            .output()
+            .unwrap();
+        assert!(String::from_utf8_lossy(&limited.stdout).contains("File too large"), "{limited:?}");
+        assert_eq!(token.load().as_deref(), Some("earlier"));
+        assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
     }
 }
