@@ -29,6 +29,7 @@ scenarios! {
     it_takes_no_clicks_and_is_no_window: Onlooker,
     actions_outlive_it(KILLED): Onlooker,
     actions_outlive_it(STOPPED): Onlooker,
+    it_follows_a_monitor_that_comes_and_goes: Onlooker + Monitors,
     it_ends_with_the_daemon: Onlooker,
     a_halt_takes_it_away: Onlooker,
     the_settings_switch_it_off: Onlooker,
@@ -76,8 +77,7 @@ impl<'stage> Scene<'stage> {
             let seen = onlookers_view(self.stage)?.pixels;
             for (part, (x, y)) in [("cursor", cursor), ("glow", (width - 1, height / 2))] {
                 let found = seen[(x, y)].0;
-                let is_tinted = found.iter().zip(FIRST_TINT).all(|(a, b)| a.abs_diff(b) < 48);
-                ensure!(is_tinted, "where the {part} should be, the screen has {found:?}");
+                ensure!(is_tinted(found), "where the {part} should be, the screen has {found:?}");
             }
             let pill = (width / 2, 44);
             ensure!(seen[pill] != self.bare.pixels[pill], "there is no pill");
@@ -97,6 +97,10 @@ impl<'stage> Scene<'stage> {
         ensure!(is_same, "the picture differs from one taken before there was an indicator");
         Ok(())
     }
+}
+
+fn is_tinted(colour: Colour) -> bool {
+    colour.iter().zip(FIRST_TINT).all(|(a, b)| a.abs_diff(b) < 48)
 }
 
 fn onlookers_view(stage: &Stage) -> Result<Picture> {
@@ -208,6 +212,34 @@ fn actions_outlive_it(stage: &Stage, harm: Signal) -> Result<()> {
     signal(indicator, Signal::KILL).ok();
     eventually(|| ensure_ended(indicator))?;
     scene.click_and_await_overlay()
+}
+
+fn it_follows_a_monitor_that_comes_and_goes(stage: &Stage) -> Result<()> {
+    let scene = Scene::new(stage)?;
+    scene.click_and_await_overlay()?;
+    let indicator = indicator_pid(stage)?;
+
+    let [_, added] = stage.desktop.add_monitor()?;
+    let middle = added.area.centre();
+    stage.call("pointer", merged(middle.arguments(), json!({"action": "move"})))?;
+    eventually(|| {
+        let seen = onlookers_view(stage)?.pixels;
+        let scale = f64::from(seen.width()) / (added.area.x + added.area.width);
+        let found = seen[(seen.width() - 1, (middle.y * scale) as u32)].0;
+        ensure!(is_tinted(found), "where the new monitor's glow should be, the screen has {found:?}");
+        Ok(())
+    })?;
+
+    stage.desktop.restore()?;
+    eventually(|| {
+        ensure!(onlookers_view(stage)?.pixels.dimensions() == scene.bare.pixels.dimensions());
+        Ok(())
+    })?;
+    let elsewhere = Point::new(200.0, 150.0);
+    stage.call("click", scene.at(elsewhere, json!({})))?;
+    scene.await_overlay(elsewhere)?;
+    ensure!(indicator_pid(stage)? == indicator, "the indicator was started again");
+    Ok(())
 }
 
 fn it_ends_with_the_daemon(stage: &Stage) -> Result<()> {

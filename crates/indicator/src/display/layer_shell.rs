@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use model::Rect;
@@ -33,20 +34,37 @@ use wayland_protocols_wlr::layer_shell::v1::client::{
     zwlr_layer_surface_v1::{self, Anchor, ZwlrLayerSurfaceV1},
 };
 
-use super::{Display, Monitor, Piece, Screen, changes};
+use super::{Display, Monitor, Piece, Screen};
+
+/// Well within the second for which the daemon waits. A layer that is configured later joins the next picture.
+const CONFIGURE_WAIT: Duration = Duration::from_millis(250);
 
 struct Output {
     proxy: WlOutput,
+    logical: ZxdgOutputV1,
     bounds: Rect,
     /// The longer side of its mode, in pixels.
     longer_side: i32,
+    /// Where it has a layer.
+    root: Option<Root>,
 }
 
 /// By the names of their globals.
 #[derive(Default)]
 struct Outputs(BTreeMap<u32, Output>);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    /// A buffer would be a protocol error.
+    Requested,
+    Configured,
+    Mapped,
+    /// The compositor will never show it again.
+    Closed,
+}
+
 struct Root {
+    phase: Phase,
     layer: ZwlrLayerSurfaceV1,
     surface: WlSurface,
     buffer: WlBuffer,
@@ -61,6 +79,16 @@ struct Slot {
     buffer: WlBuffer,
     /// What the buffer was made for.
     piece: Piece,
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        self.root = None;
+        self.logical.destroy();
+        if self.proxy.version() >= wl_output::REQ_RELEASE_SINCE {
+            self.proxy.release();
+        }
+    }
 }
 
 impl Drop for Root {
@@ -91,9 +119,8 @@ pub struct Layers {
     shell: ZwlrLayerShellV1,
     viewporter: WpViewporter,
     output_manager: ZxdgOutputManagerV1,
-    outputs: Outputs,
     slots: BTreeMap<usize, Slot>,
-    roots: BTreeMap<u32, Root>,
+    outputs: Outputs,
 }
 
 impl Layers {
@@ -114,12 +141,24 @@ impl Layers {
             queue,
             outputs: Outputs::default(),
             slots: BTreeMap::new(),
-            roots: BTreeMap::new(),
         }))
     }
 
     fn roundtrip(&mut self) -> Result<()> {
         Ok(self.events.roundtrip(&mut self.outputs).map(drop)?)
+    }
+
+    fn root(&self, monitor: u32) -> Option<&Root> {
+        self.outputs.0.get(&monitor)?.root.as_ref()
+    }
+
+    /// Drops the layers that `is_gone` picks, after their subsurfaces.
+    fn remove_roots(&mut self, is_gone: impl Fn(u32, &Root) -> bool) {
+        for (&monitor, output) in &mut self.outputs.0 {
+            if let Some(_root) = output.root.take_if(|root| is_gone(monitor, root)) {
+                self.slots.retain(|_, slot| slot.piece.monitor != monitor);
+            }
+        }
     }
 
     fn surface_without_input(&self) -> WlSurface {
@@ -152,7 +191,8 @@ impl Layers {
     fn add_root(&mut self, monitor: u32) -> Result<()> {
         let (surface, output) = (self.surface_without_input(), Some(&self.outputs.0[&monitor].proxy));
         let name = model::indicator::PROGRAM.into();
-        let layer = self.shell.get_layer_surface(&surface, output, Layer::Overlay, name, &self.queue, ());
+        let layer =
+            self.shell.get_layer_surface(&surface, output, Layer::Overlay, name, &self.queue, monitor);
         let viewport =
             self.clips_subsurfaces().then(|| self.viewporter.get_viewport(&surface, &self.queue, ()));
         if viewport.is_some() {
@@ -163,17 +203,24 @@ impl Layers {
         }
         layer.set_exclusive_zone(-1);
         surface.commit();
+        let root =
+            Root { phase: Phase::Requested, layer, surface, buffer: self.buffer(1, 1, &[0; 4])?, viewport };
+        self.outputs.0.entry(monitor).and_modify(|output| output.root = Some(root));
+        let deadline = Instant::now() + CONFIGURE_WAIT;
         self.roundtrip()?;
-        let buffer = self.buffer(1, 1, &[0; 4])?;
-        surface.attach(Some(&buffer), 0, 0);
-        self.roots.insert(monitor, Root { layer, surface, buffer, viewport });
+        while self.root(monitor).is_some_and(|root| root.phase == Phase::Requested)
+            && Instant::now() < deadline
+        {
+            std::thread::sleep(Duration::from_millis(2));
+            self.roundtrip()?;
+        }
         Ok(())
     }
 
     fn place(&mut self, at: usize, piece: &Piece) -> Result<()> {
         let Some(Output { bounds, .. }) = self.outputs.0.get(&piece.monitor) else { return Ok(()) };
         let Rect { x, y, width, height } = piece.area.shifted(-bounds.x, -bounds.y);
-        if !self.roots.contains_key(&piece.monitor) {
+        if self.root(piece.monitor).is_none() {
             self.add_root(piece.monitor)?;
         }
         let earlier = self.slots.remove(&at).filter(|slot| slot.piece.monitor == piece.monitor);
@@ -187,7 +234,8 @@ impl Layers {
                 slot
             }
             None => {
-                let (surface, root) = (self.surface_without_input(), &self.roots[&piece.monitor].surface);
+                let root = &self.root(piece.monitor).context("the monitor has no layer")?.surface;
+                let surface = self.surface_without_input();
                 let subsurface = self.subcompositor.get_subsurface(&surface, root, &self.queue, ());
                 let viewport = self.viewporter.get_viewport(&surface, &self.queue, ());
                 Slot { surface, subsurface, viewport, buffer: new_buffer()?, piece: piece.clone() }
@@ -213,14 +261,16 @@ impl Display for Layers {
         self.roundtrip()?;
         let mut present = self.globals.contents().clone_list();
         present.retain(|global| global.interface == WlOutput::interface().name);
-        self.outputs.0.retain(|name, _| present.iter().any(|global| global.name == *name));
-        self.slots.retain(|_, slot| self.outputs.0.contains_key(&slot.piece.monitor));
-        self.roots.retain(|name, _| self.outputs.0.contains_key(name));
+        let is_plugged_in = |monitor| present.iter().any(|global| global.name == monitor);
+        self.remove_roots(|monitor, _| !is_plugged_in(monitor));
+        self.outputs.0.retain(|monitor, _| is_plugged_in(*monitor));
         present.retain(|global| !self.outputs.0.contains_key(&global.name));
         for global in present {
-            let proxy = self.globals.registry().bind(global.name, 1, &self.queue, global.name);
-            self.output_manager.get_xdg_output(&proxy, &self.queue, global.name);
-            self.outputs.0.insert(global.name, Output { proxy, bounds: Rect::default(), longer_side: 0 });
+            let version = global.version.min(wl_output::REQ_RELEASE_SINCE);
+            let proxy = self.globals.registry().bind(global.name, version, &self.queue, global.name);
+            let logical = self.output_manager.get_xdg_output(&proxy, &self.queue, global.name);
+            let output = Output { proxy, logical, bounds: Rect::default(), longer_side: 0, root: None };
+            self.outputs.0.insert(global.name, output);
             self.roundtrip()?;
         }
         let lit = self.outputs.0.iter().filter(|(_, output)| !output.bounds.is_empty());
@@ -232,18 +282,29 @@ impl Display for Layers {
     }
 
     fn show(&mut self, before: &[Piece], after: &[Piece]) -> Result<()> {
-        for (at, _, piece) in changes(before, after) {
-            if let Some(piece) = piece {
+        self.remove_roots(|_, root| root.phase == Phase::Closed);
+        for at in 0..before.len().max(after.len()) {
+            // What was on a layer that has closed is placed again.
+            if before.get(at) == after.get(at) && self.slots.contains_key(&at) {
+                continue;
+            }
+            // An empty viewport is a protocol error.
+            if let Some(piece) = after.get(at).filter(|piece| !piece.area.is_empty()) {
                 self.place(at, piece)?;
             } else if let Some(Slot { surface, .. }) = self.slots.get(&at) {
                 surface.attach(None, 0, 0);
                 surface.commit();
             }
         }
-        for (monitor, root) in &self.roots {
-            if let (Some(viewport), Some(Output { bounds, .. })) =
-                (&root.viewport, self.outputs.0.get(monitor))
-            {
+        for Output { root, bounds, .. } in self.outputs.0.values_mut() {
+            let Some(root) = root else { continue };
+            match root.phase {
+                Phase::Requested | Phase::Closed => continue,
+                Phase::Configured => root.surface.attach(Some(&root.buffer), 0, 0),
+                Phase::Mapped => {}
+            }
+            root.phase = Phase::Mapped;
+            if let Some(viewport) = &root.viewport {
                 viewport.set_destination(bounds.width.max(1), bounds.height.max(1));
                 root.surface.damage(0, 0, 1, 1);
             }
@@ -254,8 +315,7 @@ impl Display for Layers {
 
     /// Any layer over a fullscreen window keeps it from being scanned out directly.
     fn rest(&mut self) -> Result<()> {
-        self.slots.clear();
-        self.roots.clear();
+        self.remove_roots(|_, _| true);
         self.roundtrip()
     }
 }
@@ -298,17 +358,26 @@ impl Dispatch<ZxdgOutputV1, u32> for Outputs {
     }
 }
 
-impl Dispatch<ZwlrLayerSurfaceV1, ()> for Outputs {
+impl Dispatch<ZwlrLayerSurfaceV1, u32> for Outputs {
     fn event(
-        _: &mut Self,
+        all: &mut Self,
         layer: &ZwlrLayerSurfaceV1,
         event: zwlr_layer_surface_v1::Event,
-        (): &(),
+        id: &u32,
         _: &Connection,
         _: &QueueHandle<Self>,
     ) {
-        if let zwlr_layer_surface_v1::Event::Configure { serial, .. } = event {
-            layer.ack_configure(serial);
+        let root = all.0.get_mut(id).and_then(|output| output.root.as_mut());
+        let Some(root) = root.filter(|root| root.layer == *layer) else { return };
+        match event {
+            zwlr_layer_surface_v1::Event::Configure { serial, .. } => {
+                layer.ack_configure(serial);
+                if root.phase == Phase::Requested {
+                    root.phase = Phase::Configured;
+                }
+            }
+            zwlr_layer_surface_v1::Event::Closed => root.phase = Phase::Closed,
+            _ => {}
         }
     }
 }
