@@ -3,9 +3,11 @@
   lib,
   stdenv,
   python3,
+  gcr_4,
   gobject-introspection,
   gtk3,
   gtk4,
+  libei,
   libx11,
   libxtst,
   qt6,
@@ -19,6 +21,7 @@ let
     packages.pyqt6
   ]);
   loadedByCtypes = [
+    libei
     libx11
     libxtst
   ];
@@ -33,6 +36,7 @@ stdenv.mkDerivation {
     wrapGAppsHook3
   ];
   buildInputs = [
+    gcr_4
     gtk3
     gtk4
     qt6.qtbase

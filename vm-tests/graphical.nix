@@ -7,12 +7,20 @@
   environment.systemPackages = [
     (pkgs.callPackage ./fixture-python.nix { })
     pkgs.chromium
+    pkgs.ffmpeg-headless
     pkgs.firefox
     pkgs.foot
+    pkgs.glib
+    pkgs.grim
     pkgs.setxkbmap
+    pkgs.wlr-randr
     pkgs.wtype
+    pkgs.xclip
     pkgs.xdotool
+    pkgs.xmodmap
+    pkgs.xprop
     pkgs.xterm
+    pkgs.xvfb
   ];
   fonts.packages = [
     pkgs.noto-fonts-cjk-sans

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Desktop;
 use super::Feature::{self, *};
@@ -20,7 +20,9 @@ impl Desktop for Labwc {
     }
 
     fn set_scale(&self, scale: f64) -> Result<()> {
-        output_of("wlr-randr", &["--output", "HEADLESS-1", "--scale", &scale.to_string()]).map(drop)
+        let listing = output_of("wlr-randr", &[])?;
+        let first = listing.split_whitespace().next().context("wlr-randr lists no output")?;
+        output_of("wlr-randr", &["--output", first, "--scale", &scale.to_string()]).map(drop)
     }
 
     fn restore(&self) -> Result<()> {
