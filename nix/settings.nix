@@ -37,7 +37,7 @@ in
       ];
     };
     quality = {
-      description = "The quality of lossy images.";
+      description = "The quality of JPEG images.";
       default = 80;
       range = between 1 100;
     };
@@ -70,7 +70,7 @@ in
       range = between 0 20000;
     };
     element_wait_ms = {
-      description = "How long a selector waits for its element to appear and be enabled.";
+      description = "How long a target waits for its window, or for its element to appear and be enabled.";
       default = 2000;
       range = between 0 30000;
     };
