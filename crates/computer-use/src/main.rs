@@ -9,6 +9,7 @@ mod http;
 mod logging;
 mod mcp;
 mod private;
+mod reaching;
 mod secret;
 mod settings;
 mod setup;

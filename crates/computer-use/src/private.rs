@@ -29,7 +29,7 @@ pub fn supervise(
     foreground: bool,
     on_ready: impl FnOnce(&Running),
 ) -> Result<()> {
-    let (outside, start_daemon) = (desktops::user_session(), crate::client::start_daemon);
+    let (outside, start_daemon) = (desktops::user_session(), crate::reaching::start_daemon);
     let plan = Plan { desktop, outside, settings, foreground, set_up, start_daemon };
     let mut supervisor = desktops::Supervisor::start(&plan)?;
     on_ready(&supervisor.running);

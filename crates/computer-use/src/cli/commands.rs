@@ -13,7 +13,7 @@ use super::{Common, finish, print};
 use crate::choice::Choice;
 use crate::halt::Switch;
 use crate::mcp::ClientKind;
-use crate::{block_on, client, daemon, mcp, settings, setup, wire};
+use crate::{block_on, daemon, mcp, reaching, settings, setup, wire};
 
 #[derive(clap::Subcommand)]
 pub enum Own {
@@ -199,8 +199,11 @@ async fn set_up(common: &Common, undo: bool) -> Result<Reply> {
 async fn status(common: &Common) -> Result<Reply> {
     let choice = Choice::make(common.desktop.as_deref())?;
     let session = choice.existing();
-    let daemon =
-        if let Some(session) = &session { client::greet(&wire::socket_path(session)?).await? } else { None };
+    let daemon = if let Some(session) = &session {
+        reaching::greet(&wire::socket_path(session)?).await?
+    } else {
+        None
+    };
     let name = if let Choice::Private(desktop) = &choice { Some(desktop.name.as_str()) } else { None };
     let bar = Switch::of(name).check().and(session.as_ref().map_or(Ok(()), backends::refusal::check)).err();
     let desktop = match (session, choice) {

@@ -17,7 +17,7 @@ pub fn open(socket: &Path, on_stdin: bool) -> Result<UnixListener> {
     } else if let Some(activated) = listenfd::ListenFd::from_env().take_unix_listener(0).context(ATTEMPT)? {
         activated
     } else {
-        crate::client::claim_socket(socket)?
+        crate::reaching::claim_socket(socket)?
             .ok_or_else(|| error!(Busy, "a daemon already listens on {}", socket.display()))?
     };
     listener.set_nonblocking(true).and_then(|()| UnixListener::from_std(listener)).context(ATTEMPT)
