@@ -13,21 +13,27 @@ from typing import Any
 SHELL = Path(__file__).with_name("ocr-sample.txt").read_text()
 LICENCE = Path("/usr/share/common-licenses/GPL-3").read_text()
 PROSE = "\n".join(textwrap.wrap(" ".join(LICENCE.split()), 80)[10:30])
+WIDE = "\n".join(textwrap.wrap(" ".join(LICENCE.split()), 230)[70:125])
 FULL = "\n".join(textwrap.wrap(" ".join(LICENCE.split()), 200)[:70])
 LABEL = """
 import sys, gi
 gi.require_version("Gtk", "3.0")
 from gi.repository import Gtk
-window = Gtk.Window(title="sample", child=Gtk.Label(label=sys.argv[1]))
+if len(sys.argv) > 2:
+    Gtk.Settings.get_default().props.gtk_font_name = sys.argv[1]
+window = Gtk.Window(title="sample", child=Gtk.Label(label=sys.argv[-1]))
 window.show_all()
 Gtk.main()
 """
 PRINT = ["sh", "-c", 'printf "%s\n" "$0"; exec sleep 600']
+GTK = ["env", "NO_AT_BRIDGE=1", "python3", "-c", LABEL]
 CASES = {
     "foot": (["foot", "-T", "sample", *PRINT], SHELL),
     "foot-12pt": (["foot", "-T", "sample", "--font=monospace:size=12", *PRINT], SHELL),
     "xterm": (["xterm", "-T", "sample", "-e", *PRINT], SHELL),
-    "gtk": (["env", "NO_AT_BRIDGE=1", "python3", "-c", LABEL], PROSE),
+    "gtk": (GTK, PROSE),
+    "gtk-serif": ([*GTK, "DejaVu Serif 12"], PROSE),
+    "gtk-full": (GTK, WIDE),
     "foot-full": (["foot", "-T", "sample", *PRINT], FULL),
 }
 

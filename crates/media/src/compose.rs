@@ -1,7 +1,8 @@
 //! Putting the monitors' frames together into a picture of any part of the desktop.
 
-use fast_image_resize::images::{Image, ImageRef};
-use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::U8x3;
+use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use image::{GenericImage, ImageBuffer, Pixel, RgbImage};
 use model::{Context, Frame, ImageSpace, PixelRect, Rect, Result, Size, Transform};
 
@@ -79,19 +80,21 @@ fn resized(image: RgbImage, size: Size) -> Result<RgbImage> {
     if image.dimensions() == (size.width, size.height) {
         return Ok(image);
     }
-    let pixels = resize(&image, size, PixelType::U8x3)?;
+    let pixels = resize::<U8x3>(&image, size)?;
     Ok(RgbImage::from_raw(size.width, size.height, pixels).expect("it was made at this size"))
 }
 
-pub(crate) fn resize<P: Pixel<Subpixel = u8>>(
-    image: &ImageBuffer<P, Vec<u8>>,
+/// Naming the kind of pixel spares compiling the resizer for every other kind.
+pub(crate) fn resize<Kind: PixelTrait>(
+    image: &ImageBuffer<impl Pixel<Subpixel = u8>, Vec<u8>>,
     size: Size,
-    kind: PixelType,
 ) -> Result<Vec<u8>> {
-    let source = ImageRef::new(image.width(), image.height(), image, kind).context("resizing")?;
-    let mut target = Image::new(size.width, size.height, kind);
+    let source =
+        TypedImageRef::<Kind>::from_buffer(image.width(), image.height(), image).context("resizing")?;
+    let mut pixels = vec![0; size.width as usize * size.height as usize * Kind::size()];
+    let mut target = TypedImage::from_buffer(size.width, size.height, &mut pixels).context("resizing")?;
     // Sharp enough for small text, at half the work of Lanczos.
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
-    Resizer::new().resize(&source, &mut target, &options).context("resizing")?;
-    Ok(target.into_vec())
+    Resizer::new().resize_typed(&source, &mut target, &options).context("resizing")?;
+    Ok(pixels)
 }

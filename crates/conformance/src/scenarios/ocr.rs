@@ -11,6 +11,7 @@ use crate::stage::Stage;
 
 scenarios! {
     a_canvas_is_read_and_only_once,
+    known_letters_spell_new_words,
     painted_text_is_waited_for,
     a_terminal_keeps_its_columns,
 }
@@ -21,6 +22,16 @@ fn a_canvas_is_read_and_only_once(stage: &Stage) -> Result<()> {
     let read = || app.call("read_text", json!({"name": "Canvas"}))?.mentioning("Parcel 60394");
     read()?.with(json!({"route": "ocr"}))?;
     read()?.with(json!({"newly_read": 0})).map(drop)
+}
+
+fn known_letters_spell_new_words(stage: &Stage) -> Result<()> {
+    let app = App::canvas(stage)?;
+    let read = |caption: &str| {
+        show_caption(&app, caption)?;
+        app.call("read_text", json!({"name": "Canvas"}))?.with(json!({"text": caption}))
+    };
+    read("sheds need hens seen dens heed ends shed")?;
+    read("dense sheen needs seeds she sends heeded")?.with(json!({"newly_read": 0})).map(drop)
 }
 
 fn painted_text_is_waited_for(stage: &Stage) -> Result<()> {
@@ -36,7 +47,7 @@ fn painted_text_is_waited_for(stage: &Stage) -> Result<()> {
 
 fn a_terminal_keeps_its_columns(stage: &Stage) -> Result<()> {
     let terminal = Terminal::start(stage, Emulator::native(stage), "cat")?;
-    let table = "package      size   installed under\nharbour      4827   /usr/share/harbour\n  tern        365   /opt/tern";
+    let table = "package      size   installed under\nharbour      4827   /usr/share/harbour\n  tern        365   /opt/tern_data";
     let typed = format!("{table}\n");
     stage.call("type_text", json!({"tty": terminal.tty, "text": typed}))?;
     terminal.expect_typed(&typed)?;

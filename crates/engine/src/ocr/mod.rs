@@ -39,6 +39,7 @@ impl Reading {
 
 impl Call {
     pub async fn read_pixels(&self, subject: Subject) -> Result<Reading> {
+        Reader::warm_up(self);
         let picture = self.picture(subject, None, false).await?;
         let area = picture.view.area;
         let space = ImageSpace::scaled(area, picture.monitors.scale_of(area));

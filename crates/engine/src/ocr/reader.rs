@@ -7,13 +7,14 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use media::View;
 use media::ocr::{Memory, Page, Piece, Text};
-use model::{Blocker, Context, Result, Size};
+use model::{Blocker, Context, Result, Size, Window};
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::task::{AbortHandle, spawn_blocking, spawn_local};
 
 use super::tesseract::{Tesseract, Worker};
 use crate::Engine;
 use crate::call::Call;
+use crate::target::is_terminal;
 
 /// A worker holds some tens of megabytes.
 const MOST_WORKERS: usize = 4;
@@ -89,6 +90,13 @@ impl Reader {
     pub fn warm_up(call: &Call) {
         let (engine, settings) = (call.engine.clone(), call.settings.clone());
         spawn_local(async move { engine.reader.start(&engine, &settings.ocr.languages).await.map(drop) });
+    }
+
+    /// What a terminal shows is only in its pixels.
+    pub fn warm_up_for(call: &Call, window: &Window) {
+        if is_terminal(window) {
+            Self::warm_up(call);
+        }
     }
 
     /// The text of `view` drawn at `size`, and how many pieces of it had to be recognised.

@@ -130,6 +130,7 @@ impl Tool for LaunchApp {
         })?;
         let (window, all) = (call.window(id).await?, call.windows().await?);
         call.aim_at(&window);
+        crate::ocr::Reader::warm_up_for(call, &window);
         if let Some(batch) = call.batch.borrow_mut().as_mut() {
             batch.expect(id);
         }

@@ -4,6 +4,7 @@
 //! So a [`Page`] is cut into short pieces without layout analysis, a [`Memory`] tells which of them hold
 //! anything not seen before, and only those are recognised.
 
+mod glyphs;
 mod grid;
 mod hocr;
 mod ink;
@@ -12,6 +13,9 @@ mod phrases;
 mod piece;
 mod regions;
 mod text;
+mod votes;
+
+use std::collections::HashSet;
 
 use image::RgbImage;
 
@@ -25,12 +29,30 @@ pub struct Page {
     pub pieces: Vec<Piece>,
 }
 
+/// Tesseract reads whole lines best, so proportional text is cut only where its glyphs repeat enough to spare
+/// some reading. Those that are placed at fractions of a pixel do not.
+fn is_worth_cutting(pieces: &[Piece]) -> bool {
+    let glyphs = || pieces.iter().flat_map(Piece::shapes);
+    6 * glyphs().collect::<HashSet<_>>().len() < glyphs().count()
+}
+
 impl Page {
     pub fn new(image: &RgbImage) -> Self {
         let ink = ink::separate(image);
         let phrases = phrases::find(&ink);
-        let grids = grid::assign(&phrases);
-        let pieces = phrases.iter().zip(grids).flat_map(|(phrase, grid)| Piece::cut(phrase, grid));
-        Self { pieces: pieces.collect() }
+        let (mut pieces, mut proportional) = (Vec::new(), Vec::new());
+        for (phrase, grid) in phrases.iter().zip(grid::assign(&phrases)) {
+            match grid {
+                Some(_) => pieces.extend(Piece::cut(phrase, grid)),
+                None => proportional.push(phrase),
+            }
+        }
+        let cut: Vec<_> = proportional.iter().flat_map(|phrase| Piece::cut(phrase, None)).collect();
+        if is_worth_cutting(&cut) {
+            pieces.extend(cut);
+        } else {
+            pieces.extend(proportional.into_iter().map(Piece::whole));
+        }
+        Self { pieces }
     }
 }

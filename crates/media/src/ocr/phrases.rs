@@ -82,6 +82,17 @@ fn group(letters: &[Rect]) -> Vec<Group> {
     closed
 }
 
+/// A comma can be as tall as a letter, yet hang too low to have joined its line.
+fn is_comma(group: &Group, lines: &[Rect]) -> bool {
+    let blot = group.core;
+    let hangs_from = |line: &Rect| {
+        shared_rows(*line, blot) > 0
+            && 3 * blot.height <= 2 * line.height
+            && 2 * gap(*line, blot) <= line.height
+    };
+    group.blots.len() == 1 && blot.width < blot.height && lines.iter().any(hangs_from)
+}
+
 /// Gives `mark` to the line that it is nearest to, if one reaches it.
 fn attach(groups: &mut [Group], mark: Rect) -> bool {
     let reaches = |core: Rect| {
@@ -148,6 +159,8 @@ pub fn find(ink: &GrayImage) -> Vec<Phrase> {
     blots.sort_by_key(|blot| blot.x);
     let (letters, mut marks): (Vec<_>, Vec<_>) = blots.iter().partition(|blot| blot.height >= LOWEST_LETTER);
     let mut groups = group(&letters);
+    let cores: Vec<_> = groups.iter().map(|group| group.core).collect();
+    marks.extend(groups.extract_if(.., |group| is_comma(group, &cores)).map(|group| group.core));
     // Once each way, so that a row of dashes is followed from either end.
     for _ in 0..2 {
         marks.retain(|mark| !attach(&mut groups, *mark));

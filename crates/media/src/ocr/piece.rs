@@ -1,12 +1,13 @@
-//! The unit that is recognised and remembered: a phrase, or a few words of a fixed-width one.
+//! The unit that is recognised and remembered: a short phrase, or a few words of a longer one.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use fast_image_resize::PixelType;
+use fast_image_resize::pixels::U8;
 use image::{GrayImage, imageops};
 use model::{Rect, Result, Size};
 
+use super::glyphs::{self, Gap};
 use super::grid::Grid;
 use super::ink::strongest;
 use super::phrases::{FAINTEST_INK, Phrase};
@@ -15,10 +16,12 @@ use crate::compose::resize;
 /// The height that Tesseract's models scale a line to.
 const STRIP_HEIGHT: u32 = 36;
 /// Words are added to a piece until it has this many cells, since a lone sign is often misread.
-const FEWEST_CELLS: usize = 10;
+const FEWEST_CELLS: usize = 6;
 
 /// A hash of some ink, the same wherever it is drawn.
 pub type Shape = u64;
+/// Told by its form, since Tesseract often takes it for a space.
+pub const UNDERSCORE: Shape = 0;
 
 pub struct Piece {
     pub(super) bounds: Rect,
@@ -27,8 +30,12 @@ pub struct Piece {
     pub(super) ascent: i32,
     /// The width of a cell, in fixed-width text.
     pub(super) pitch: Option<i32>,
-    /// What is in each cell, in fixed-width text.
+    /// What is in each cell, or in proportional text each glyph and space. A whole phrase has none.
     pub(super) cells: Vec<Option<Shape>>,
+    /// Where each word of `cells` is.
+    pub(super) words: Vec<Rect>,
+    /// Only a reading can tell where its spaces are.
+    pub(super) must_be_read: bool,
     pub(super) shape: Shape,
     ink: GrayImage,
 }
@@ -53,6 +60,10 @@ fn shape_of(cell: &GrayImage, baseline: i32) -> Option<Shape> {
         cell.chunks_exact(last + 1).map(|row| (&row[1..last], [row[0] > half, row[last] > half])).collect();
     let is_inked = |(inner, _): &(&[u8], _)| inner.iter().any(|ink| *ink >= FAINTEST_INK);
     let (top, bottom) = (rows.iter().position(is_inked)?, rows.iter().rposition(is_inked)?);
+    let is_bar = |(inner, _): &(&[u8], _)| inner.iter().all(|ink| *ink > half);
+    if top as i32 >= baseline && bottom - top <= last / 4 && rows[top..=bottom].iter().any(is_bar) {
+        return Some(UNDERSCORE);
+    }
     Some(hash((baseline - top as i32, &rows[top..=bottom])))
 }
 
@@ -65,32 +76,93 @@ pub fn words_in(cells: &[Option<Shape>]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+struct Cell {
+    columns: Range<i32>,
+    shape: Option<Shape>,
+    is_doubtful: bool,
+}
+
+fn fixed_cells(phrase: &Phrase, grid: Grid) -> Vec<Cell> {
+    let cell = |start: i32| {
+        let span = start..start + grid.pitch;
+        let shape = shape_of(&columns(&phrase.ink, span.clone()), phrase.baseline - phrase.bounds.y);
+        Cell { columns: span, shape, is_doubtful: false }
+    };
+    grid.cells(phrase).map(cell).collect()
+}
+
+fn proportional_cells(phrase: &Phrase) -> Option<Vec<Cell>> {
+    let (mut cells, stroke) = (Vec::new(), glyphs::stroke(phrase));
+    for (gap, span) in glyphs::find(phrase)? {
+        if gap != Gap::Letter {
+            cells.push(Cell {
+                columns: span.start..span.start,
+                shape: None,
+                is_doubtful: gap == Gap::Doubtful,
+            });
+        }
+        let ink = columns(&phrase.ink, span.clone());
+        let rows = (phrase.bounds.y - phrase.baseline..).zip(ink.chunks_exact(span.len()));
+        let inked: Vec<_> = rows.filter(|(_, row)| strongest(row) > stroke).collect();
+        // With the fringe that lies in the columns beside it.
+        cells.push(Cell {
+            columns: span.start - 1..span.end + 1,
+            shape: Some(hash(inked)),
+            is_doubtful: false,
+        });
+    }
+    Some(cells)
+}
+
 impl Piece {
+    pub(super) fn whole(phrase: &Phrase) -> Self {
+        Self::new(phrase, None, &[])
+    }
+
     pub(super) fn cut(phrase: &Phrase, grid: Option<Grid>) -> Vec<Self> {
-        let Some(grid) = grid else { return vec![Self::new(phrase, 0..phrase.bounds.width, None, &[])] };
-        let starts: Vec<i32> = grid.cells(phrase).collect();
-        let cell = |start: &i32| columns(&phrase.ink, *start..start + grid.pitch);
-        let baseline = phrase.baseline - phrase.bounds.y;
-        let cells: Vec<_> = starts.iter().map(|start| shape_of(&cell(start), baseline)).collect();
+        let Some(cells) = grid.map(|grid| fixed_cells(phrase, grid)).or_else(|| proportional_cells(phrase))
+        else {
+            return vec![Self::whole(phrase)];
+        };
+        let shapes: Vec<_> = cells.iter().map(|cell| cell.shape).collect();
         let mut stretches = Vec::<Range<usize>>::new();
-        for word in words_in(&cells) {
+        for word in words_in(&shapes) {
             match stretches.last_mut() {
-                Some(last) if last.len() < FEWEST_CELLS => last.end = word.end,
+                Some(last) if last.len() < FEWEST_CELLS || cells[last.end].is_doubtful => last.end = word.end,
                 _ => stretches.push(word),
             }
         }
-        let piece = |stretch: Range<usize>| {
-            let span = starts[stretch.start]..starts[stretch.end - 1] + grid.pitch;
-            Self::new(phrase, span, Some(grid.pitch), &cells[stretch])
-        };
+        let piece = |stretch: Range<usize>| Self::new(phrase, grid.map(|grid| grid.pitch), &cells[stretch]);
         stretches.into_iter().map(piece).collect()
     }
 
-    fn new(phrase: &Phrase, span: Range<i32>, pitch: Option<i32>, cells: &[Option<Shape>]) -> Self {
-        let bounds = Rect { x: phrase.bounds.x + span.start, width: span.len() as i32, ..phrase.bounds };
-        let (ink, ascent) = (columns(&phrase.ink, span), phrase.baseline - bounds.y);
-        let shape = if pitch.is_some() { hash(cells) } else { hash((ink.width(), ink.as_raw())) };
-        Self { bounds, baseline: phrase.baseline, ascent, pitch, cells: cells.into(), shape, ink }
+    fn new(phrase: &Phrase, pitch: Option<i32>, cells: &[Cell]) -> Self {
+        let span_of = |cells: &[Cell]| match cells.first().zip(cells.last()) {
+            Some((first, last)) => first.columns.start..last.columns.end,
+            None => 0..phrase.bounds.width,
+        };
+        let bounds_of = |span: Range<i32>| Rect {
+            x: phrase.bounds.x + span.start,
+            width: span.len() as i32,
+            ..phrase.bounds
+        };
+        let shapes: Vec<_> = cells.iter().map(|cell| cell.shape).collect();
+        let ink = columns(&phrase.ink, span_of(cells));
+        Self {
+            bounds: bounds_of(span_of(cells)),
+            baseline: phrase.baseline,
+            ascent: phrase.baseline - phrase.bounds.y,
+            pitch,
+            words: words_in(&shapes).map(|word| bounds_of(span_of(&cells[word]))).collect(),
+            must_be_read: cells.is_empty() || cells.iter().any(|cell| cell.is_doubtful),
+            shape: if cells.is_empty() {
+                hash((ink.width(), ink.as_raw()))
+            } else {
+                hash((ink.width(), &shapes))
+            },
+            cells: shapes,
+            ink,
+        }
     }
 
     /// The blank beside and above the ink, and the height of it all, in the picture's pixels. Tesseract makes
@@ -103,6 +175,10 @@ impl Piece {
 
     fn scale(&self) -> f64 {
         f64::from(STRIP_HEIGHT) / f64::from(self.frame().2)
+    }
+
+    pub(super) fn shapes(&self) -> impl Iterator<Item = Shape> {
+        self.cells.iter().flatten().copied()
     }
 
     pub fn area(&self) -> i64 {
@@ -118,7 +194,7 @@ impl Piece {
         framed.iter_mut().for_each(|ink| *ink = 255 - (u32::from(*ink) * 255 / full) as u8);
 
         let width = (f64::from(framed.width()) * self.scale()).ceil() as u32;
-        let strip = resize(&framed, Size { width, height: STRIP_HEIGHT }, PixelType::U8)?;
+        let strip = resize::<U8>(&framed, Size { width, height: STRIP_HEIGHT })?;
         Ok([format!("P5\n{width} {STRIP_HEIGHT}\n255\n").as_bytes(), &strip].concat())
     }
 

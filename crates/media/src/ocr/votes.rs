@@ -1,0 +1,179 @@
+//! What each shape means. Each reading of it is a vote.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::piece::{Shape, UNDERSCORE, words_in};
+use super::{Piece, Recognised};
+
+/// More than one reading can give, however confident.
+const DECISIVE_LEAD: u32 = 150;
+/// A cell that is still disputed after so many readings is spelt as most had it.
+const MOST_VOTES: usize = 6;
+
+#[derive(Default)]
+struct Tally {
+    count: usize,
+    weights: BTreeMap<String, u32>,
+    /// Of the readings that had too few characters, as when a letter falls into two glyphs.
+    dissent: u32,
+}
+
+fn weight(confidence: u32) -> u32 {
+    confidence + 20
+}
+
+impl Tally {
+    fn add(&mut self, meaning: String, confidence: u32) {
+        *self.weights.entry(meaning).or_default() += weight(confidence);
+    }
+
+    fn is_decisive(&self) -> bool {
+        let best = self.weights.values().copied().max().unwrap_or(0);
+        2 * best >= self.weights.values().sum::<u32>() + self.dissent + DECISIVE_LEAD
+    }
+}
+
+pub struct Votes(HashMap<Shape, Tally>);
+
+impl Default for Votes {
+    fn default() -> Self {
+        Self(
+            [(UNDERSCORE, Tally { weights: [("_".into(), DECISIVE_LEAD)].into(), ..Tally::default() })]
+                .into(),
+        )
+    }
+}
+
+/// Tesseract's models prefer the punctuation of print, which fixed-width text rarely has.
+fn as_typed(character: char) -> char {
+    match character {
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        '—' | '–' => '-',
+        other => other,
+    }
+}
+
+/// Latin, Greek, Cyrillic and their punctuation, whose glyphs follow their characters from left to right.
+fn is_alphabetic_script(character: char) -> bool {
+    character < '\u{590}' || ('\u{1e00}'..'\u{2070}').contains(&character)
+}
+
+impl Votes {
+    pub fn shapes(&self) -> usize {
+        self.0.len()
+    }
+
+    /// How many more readings of a shape in `piece` are worth having.
+    pub fn lacking(&self, piece: &Piece, shape: Shape) -> usize {
+        match self.0.get(&shape) {
+            None => 2,
+            Some(tally) if tally.is_decisive() => 0,
+            Some(tally) if piece.pitch.is_some() => usize::from(tally.count < MOST_VOTES),
+            // A glyph may never settle, so ask for ever more of it at once.
+            Some(tally) => tally.count.div_ceil(2),
+        }
+    }
+
+    pub fn meaning(&self, shape: Shape) -> Option<&str> {
+        self.0.get(&shape)?.weights.iter().max_by_key(|(_, weight)| **weight).map(|(read, _)| read.as_str())
+    }
+
+    pub fn count(&mut self, piece: &Piece, words: &[Recognised]) {
+        for glyph in piece.shapes().filter(|_| piece.pitch.is_none()) {
+            self.0.entry(glyph).or_default().count += 1;
+        }
+        let is_counted = piece.pitch.is_some() && self.count_cells(&piece.cells, words);
+        if is_counted || words_in(&piece.cells).count() != words.len() {
+            return;
+        }
+        for (cells, word) in words_in(&piece.cells).map(|cells| &piece.cells[cells]).zip(words) {
+            if piece.pitch.is_some() {
+                self.count_cells(cells, std::slice::from_ref(word));
+            } else {
+                self.count_glyphs(cells, word);
+            }
+        }
+    }
+
+    /// A reading counts only if it has one character for each cell, underscores aside.
+    fn count_cells(&mut self, cells: &[Option<Shape>], words: &[Recognised]) -> bool {
+        let shapes = cells.iter().flatten().filter(|shape| **shape != UNDERSCORE);
+        let characters = words.iter().flat_map(|word| word.text.chars().map(|read| (read, word.confidence)));
+        let characters = characters.filter(|(read, _)| *read != '_');
+        let is_aligned = shapes.clone().count() == characters.clone().count();
+        for (shape, (character, confidence)) in shapes.zip(characters).filter(|_| is_aligned) {
+            let tally = self.0.entry(*shape).or_default();
+            tally.count += 1;
+            tally.add(as_typed(character).into(), confidence);
+        }
+        is_aligned
+    }
+
+    /// Letters that touch are one glyph, so a reading counts where it is clear which glyph has several.
+    fn count_glyphs(&mut self, glyphs: &[Option<Shape>], word: &Recognised) {
+        let glyphs: Vec<Shape> = glyphs.iter().flatten().copied().collect();
+        let characters: Vec<char> = word.text.chars().collect();
+        let known = |glyph: &Shape| self.meaning(*glyph).map(|meaning| meaning.chars().count());
+        let mut lengths: Vec<_> = glyphs.iter().map(|glyph| known(glyph).unwrap_or(1)).collect();
+        let unknown: Vec<_> = (0..glyphs.len()).filter(|at| known(&glyphs[*at]).is_none()).collect();
+        match (characters.len().checked_sub(lengths.iter().sum()), unknown.as_slice()) {
+            _ if !characters.iter().copied().all(is_alphabetic_script) => return,
+            (Some(0), _) => {}
+            (Some(spare), [only]) => lengths[*only] += spare,
+            (Some(_), _) => return,
+            (None, _) => {
+                for glyph in glyphs {
+                    self.0.entry(glyph).or_default().dissent += weight(word.confidence);
+                }
+                return;
+            }
+        }
+        let mut characters = characters.into_iter();
+        for (glyph, length) in glyphs.into_iter().zip(lengths) {
+            self.0.entry(glyph).or_default().add(characters.by_ref().take(length).collect(), word.confidence);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn word(text: &str) -> Recognised {
+        Recognised { text: text.into(), columns: 0..1, confidence: 90 }
+    }
+
+    fn after(readings: &[(&[Shape], &str)]) -> Votes {
+        let mut votes = Votes::default();
+        for (glyphs, text) in readings {
+            votes.count_glyphs(&glyphs.iter().copied().map(Some).collect::<Vec<_>>(), &word(text));
+        }
+        votes
+    }
+
+    #[test]
+    fn letters_that_touch_are_learnt_once_their_neighbours_are_known() {
+        assert_eq!(after(&[(&[1, 2, 3], "fine")]).meaning(1), None);
+        assert_eq!(after(&[(&[2, 3, 4], "net"), (&[1, 2, 3], "fine")]).meaning(1), Some("fi"));
+    }
+
+    #[test]
+    fn a_letter_in_two_glyphs_unsettles_them() {
+        let by_chance: (&[Shape], _) = (&[1, 2, 3], "wit");
+        assert!(after(&[by_chance, by_chance]).0[&2].is_decisive());
+        assert!(!after(&[by_chance, by_chance, (&[1, 2, 4], "we")]).0[&2].is_decisive());
+    }
+
+    #[test]
+    fn right_to_left_text_teaches_no_glyphs() {
+        assert_eq!(after(&[(&[1, 2], "של")]).meaning(1), None);
+    }
+
+    #[test]
+    fn an_underscore_that_is_read_as_a_space_does_not_shift_the_cells() {
+        let mut votes = Votes::default();
+        assert!(votes.count_cells(&[Some(1), Some(UNDERSCORE), Some(2)], &[word("a"), word("b")]));
+        assert_eq!([1, UNDERSCORE, 2].map(|shape| votes.meaning(shape)), [Some("a"), Some("_"), Some("b")]);
+    }
+}
