@@ -12,6 +12,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::UnixStream;
 
 use crate::deadline::answered;
+use crate::request_socket::connect;
 
 const MAGIC: &[u8] = b"i3-ipc";
 const RUN_COMMAND: u32 = 0;
@@ -76,7 +77,7 @@ impl Ipc {
         let idle = self.idle.lock().take().filter(is_open);
         let mut stream = match idle {
             Some(stream) => stream,
-            None => UnixStream::connect(&self.path).await?,
+            None => connect(&self.path).await?,
         };
         send(&mut stream, kind, payload).await?;
         let reply = receive(&mut stream).await?;
@@ -92,7 +93,7 @@ impl Ipc {
 
     pub async fn subscribe(&self, kinds: &[&str]) -> Result<Subscription> {
         let subscribe = async {
-            let mut stream = UnixStream::connect(&self.path).await?;
+            let mut stream = connect(&self.path).await?;
             send(&mut stream, SUBSCRIBE, &Value::from(kinds).to_string()).await?;
             receive(&mut stream).await.map(|_| Subscription(stream))
         };

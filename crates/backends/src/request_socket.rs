@@ -1,7 +1,9 @@
 //! A compositor's socket that takes one request for each connection, as Hyprland's, niri's and labwc's do.
 
-use std::path::PathBuf;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use model::{Context, Result};
 use serde::de::DeserializeOwned;
@@ -11,6 +13,18 @@ use tokio::net::UnixStream;
 use crate::deadline::answered;
 
 const LONGEST_REPLY: u64 = 64 << 20;
+
+/// Waits for a place in the listener's queue, which has only three in Sway. The caller sets the deadline.
+pub async fn connect(path: &Path) -> std::io::Result<UnixStream> {
+    loop {
+        match UnixStream::connect(path).await {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                tokio::time::sleep(Duration::from_millis(1)).await
+            }
+            outcome => return outcome,
+        }
+    }
+}
 
 pub struct RequestSocket {
     path: PathBuf,
@@ -39,7 +53,7 @@ impl RequestSocket {
 
     async fn exchange(&self, request: &str, end: u8) -> Result<String> {
         let talk = async {
-            let mut stream = UnixStream::connect(&self.path).await?;
+            let mut stream = connect(&self.path).await?;
             stream.write_all(request.as_bytes()).await?;
             let mut reply = Vec::new();
             BufReader::new(stream.take(LONGEST_REPLY)).read_until(end, &mut reply).await?;
