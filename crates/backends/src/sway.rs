@@ -134,6 +134,11 @@ impl Windows for Sway {
         Ok(found.into_iter().rev().map(|(_, window)| window).collect())
     }
 
+    /// Sway gives applications 200 ms to answer a change, and one change may wait behind another.
+    fn lists_ahead_by(&self) -> std::time::Duration {
+        std::time::Duration::from_millis(420)
+    }
+
     async fn change(&self, window: &Window, change: &WindowChange) -> Result<()> {
         let bounds = window.bounds.unwrap_or_default();
         let command = match change {

@@ -65,6 +65,11 @@ pub trait Windows: Route {
         false
     }
 
+    /// How long a window may be listed at a place before the pointer finds it there.
+    fn lists_ahead_by(&self) -> Duration {
+        Duration::ZERO
+    }
+
     /// Returns once the window has taken in all input sent so far, or with false if there is no way to ask it.
     async fn ping(&self, _window: &Window) -> Result<bool> {
         Ok(false)

@@ -114,7 +114,7 @@ impl Call {
     pub async fn click_at(&self, point: Point, button: Button, count: u32) -> Result<()> {
         let under = |windows: &[Window]| topmost_at(windows, point).map(|window| (window.id, window.bounds));
         let before = self.recent_windows().await?;
-        self.let_windows_come_to_rest(&before).await?;
+        self.let_windows_come_to_rest().await?;
         self.move_pointer(point).await?;
         self.let_subject_react().await;
         let last_look = async || {

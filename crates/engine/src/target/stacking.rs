@@ -4,7 +4,6 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use futures_util::future::join_all;
 use model::{Error, Point, Rect, Result, Window, WindowChange, WindowId, bail, error, quoted};
 
 use super::brief;
@@ -14,9 +13,8 @@ use crate::wait::poll;
 /// An X11 window manager can be busy for seconds after the keymap has changed.
 const ACTIVATION: Duration = Duration::from_secs(5);
 
-/// Sway lists a window where it will be, and puts it there once the applications have answered. It waits 200 ms
-/// for them, and as long again for a change that came before.
-const REARRANGING: Duration = Duration::from_millis(450);
+/// How long after a change windows may still be gliding to their places.
+const GLIDING: Duration = Duration::from_millis(250);
 
 /// Which windows are where, and when that was last found to have changed.
 #[derive(Default)]
@@ -81,14 +79,15 @@ impl Call {
         }
     }
 
-    pub async fn let_windows_come_to_rest(&self, windows: &[Window]) -> Result<()> {
-        let changed = self.engine.arrangement.changed.take();
-        if let Some(left) = changed.and_then(|changed| REARRANGING.checked_sub(changed.elapsed())) {
-            let shown = windows.iter().filter(|window| window.visible);
-            join_all(shown.map(|window| self.let_catch_up(window, left))).await;
+    pub async fn let_windows_come_to_rest(&self) -> Result<()> {
+        let Some(changed) = self.engine.arrangement.changed.take() else { return Ok(()) };
+        let is_recent = changed.elapsed() < GLIDING;
+        let placed = changed + route(&self.capabilities.windows)?.lists_ahead_by();
+        if is_recent {
             self.mark_unsettled();
             self.settle().await?;
         }
+        tokio::time::sleep_until(placed.into()).await;
         Ok(())
     }
 
